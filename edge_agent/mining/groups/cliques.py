@@ -19,7 +19,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, product
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -28,10 +28,26 @@ from edge_agent.mining.groups.episodes import Episode, Group
 
 
 class _Links(dict[int, Episode]):
-    """One subject's episodes, by partner."""
+    """One subject's first episode in sight with each partner.
+
+    Only one of no length can be followed so closely that the pair's next is in sight as well.
+    """
 
     def __init__(self) -> None:
+        self.later: dict[int, list[Episode]] = {}
         self.ends_s: list[float] = []  # a heap
+
+    def add(self, partner: int, episode: Episode) -> None:
+        heapq.heappush(self.ends_s, episode.end_s)
+        if self.setdefault(partner, episode) is not episode:
+            self.later.setdefault(partner, []).append(episode)
+
+    def drop(self, partner: int) -> None:
+        """Episodes go in order of their ends."""
+        heapq.heappop(self.ends_s)
+        del self[partner]
+        if later := self.later.get(partner):
+            self[partner] = later.pop(0)
 
 
 Links = defaultdict[int, _Links]
@@ -70,21 +86,18 @@ def _too_many(all_subsets: bool) -> TrackwayError:
 def _sweep(episodes: list[Episode], min_duration_s: float) -> Iterator[tuple[list[Episode], Links]]:
     """The episodes of each start, with all that run on long enough and have begun or soon will."""
     links: Links = defaultdict(_Links)
-    coming = sorted(zip(_in_sight_from_s(episodes), episodes, strict=True), reverse=True)
+    coming = sorted(((each.start_s - each.max_break_s, each) for each in episodes), reverse=True)
     ending: list[tuple[float, Episode]] = []
     for start_s, starting in groupby(episodes, attrgetter("start_s")):
         while coming and coming[-1][0] <= start_s:
             _, each = coming.pop()
-            for one, other in ((each.a, each.b), (each.b, each.a)):
-                links[one][other] = each
-                heapq.heappush(links[one].ends_s, each.end_s)
+            links[each.a].add(each.b, each)
+            links[each.b].add(each.a, each)
             heapq.heappush(ending, (each.end_s, each))
         while ending[0][0] - start_s < min_duration_s:
             _, each = heapq.heappop(ending)
-            for one, other in ((each.a, each.b), (each.b, each.a)):
-                heapq.heappop(links[one].ends_s)
-                if links[one].get(other) is each:
-                    del links[one][other]
+            links[each.a].drop(each.b)
+            links[each.b].drop(each.a)
         yield list(starting), links
 
 
@@ -113,14 +126,6 @@ def _partner_is_pivot(subject: int, episode: Episode, links: Links) -> bool:
     )
 
 
-def _in_sight_from_s(episodes: list[Episode]) -> Iterator[float]:
-    """From `max_break` before each starts, but never before the pair's previous one is over."""
-    ended_s: dict[tuple[int, int], float] = {}
-    for start_s, end_s, a, b, max_break_s in episodes:
-        yield max(start_s - max_break_s, math.nextafter(ended_s.get((a, b), -math.inf), math.inf))
-        ended_s[a, b] = end_s
-
-
 class _Bond(NamedTuple):
     """What an outsider's episodes with all the members have in common."""
 
@@ -128,6 +133,14 @@ class _Bond(NamedTuple):
     end_s: float
     near_end_s: float  # the latest end of a group that this one is within `max_break` of
     may_join: bool  # else its groups are found elsewhere, and it can only rule this one out
+
+    def narrowed(self, link: Episode, root: Episode) -> "_Bond":
+        return _Bond(
+            max(self.start_s, link.start_s),
+            min(self.end_s, link.end_s),
+            min(self.near_end_s, link.end_s + link.max_break_s),
+            self.may_join and link < root,
+        )
 
 
 class _Step(NamedTuple):
@@ -149,38 +162,50 @@ class _Search:
     def steps(self) -> Iterator[tuple[_Step, bool]]:
         """Each group visited, and whether it belongs in the answer."""
         start_s, end_s, a, b, _ = self.root
-        unbound = _Bond(start_s, math.inf, math.inf, may_join=True)
-        others = dict.fromkeys(self.links[a].keys() & self.links[b].keys(), unbound)
+        others = dict.fromkeys(self.links[a].keys() & self.links[b].keys(), self._unbound)
         pair = _Step((a, b), end_s, self._bound_to(self._bound_to(others, a), b), start_s)
         pending = [iter([pair])]  # a stack: a herd may be deeper than Python can recurse
         while pending:
             if not (step := next(pending[-1], None)):
                 pending.pop()
                 continue
-            outdone = any(self._outdoes(bond, step.end_s) for bond in step.bonds.values())
-            yield step, self.all_subsets or not outdone
+            yield step, self.all_subsets or not self._outdone(step)
             if step.bonds:
                 pending.append(self._grown(step))
+
+    @property
+    def _unbound(self) -> _Bond:
+        return _Bond(self.root.start_s, math.inf, math.inf, may_join=True)
 
     @property
     def _horizon_s(self) -> float:
         """A pivot comes within `max_break`, so it need not be known that groups last any longer."""
         return self.root.start_s + self.root.max_break_s + self.min_duration_s
 
-    def _outdoes(self, bond: _Bond, end_s: float) -> bool:
-        together_s = min(bond.end_s, end_s) - bond.start_s
-        return bond.near_end_s >= end_s and together_s >= self.min_duration_s
+    def _outdone(self, step: _Step) -> bool:
+        return any(
+            bond.near_end_s >= step.end_s
+            and min(bond.end_s, step.end_s) - bond.start_s >= self.min_duration_s
+            for bond in chain(step.bonds.values(), self._later_bonds(step))
+        )
+
+    def _later_bonds(self, step: _Step) -> Iterator[_Bond]:
+        """Those of outsiders who have several episodes in sight with one member."""
+        members = [self.links[each] for each in step.members]
+        for other in step.bonds:
+            if any(links.later.get(other) for links in members):
+                bonds = [self._unbound]
+                for links in members:
+                    choices = product(bonds, [links[other], *links.later.get(other, [])])
+                    bonds = [bond.narrowed(link, self.root) for bond, link in choices]
+                    bonds = [bond for bond in bonds if bond.start_s <= bond.end_s]
+                yield from bonds
 
     def _bound_to(self, bonds: dict[int, _Bond], member: int) -> dict[int, _Bond]:
         """The bonds that are left once `member` has joined."""
         links = self.links[member]
         return {
-            other: _Bond(
-                max(bond.start_s, link.start_s),
-                min(bond.end_s, link.end_s),
-                min(bond.near_end_s, link.end_s + link.max_break_s),
-                bond.may_join and link < self.root,
-            )
+            other: bond.narrowed(link, self.root)
             for other, bond in bonds.items()
             if (link := links.get(other))
         }

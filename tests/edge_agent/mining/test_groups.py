@@ -41,7 +41,7 @@ def random_episodes(rng, min_duration_s, max_break_s):
     pairs = {}
     for pair in combinations(range(rng.integers(3, 8)), 2):
         first_s = np.flatnonzero(rng.random(40) < chance).tolist()
-        instances = [(each + int(rng.integers(2)), each) for each in first_s]
+        instances = [(each + int(rng.choice([0, 1, max_break_s])), each) for each in first_s]
         pairs[pair] = oracle.episodes(instances, max_break_s, min_duration_s)
     episodes = [Episode(*span, *pair, max_break_s) for pair in pairs for span in pairs[pair]]
     return pairs, sorted(episodes)
@@ -51,19 +51,22 @@ def random_episodes(rng, min_duration_s, max_break_s):
 def test_groups_from_episodes_match_the_definition(seed):
     rng = np.random.default_rng(seed)
     for _ in range(15):
-        shortest_s, break_s = int(rng.integers(0, 9)), int(rng.integers(1, 12))
+        shortest_s, break_s = max(int(rng.integers(-3, 9)), 0), int(rng.integers(1, 12))
         pairs, episodes = random_episodes(rng, shortest_s, break_s)
         every, wanted = (
             oracle.all_groups(pairs, shortest_s),
             oracle.groups(pairs, shortest_s, break_s),
         )
         assert sorted(cliques(episodes, shortest_s, all_subsets=True)) == every
-        found = sorted(cliques(episodes, shortest_s, all_subsets=False))
+        assert sorted(cliques(episodes, shortest_s, all_subsets=False)) == wanted
         if shortest_s:
-            assert found == wanted
             assert sorted(chains(episodes, shortest_s)) == oracle.chains(pairs)
-        else:  # an episode of no length can hide the pair's next one, and so spare a subgroup
-            assert set(wanted) <= set(found) <= set(every)
+
+
+def test_an_instant_of_contact_does_not_hide_the_episode_that_follows():
+    spans = {(0, 1): [(0, 100)], (0, 2): [(5, 100)], (1, 2): [(1, 1), (8, 100)]}
+    episodes = sorted(Episode(*span, *pair, 10) for pair in spans for span in spans[pair])
+    assert sorted(cliques(episodes, 0, all_subsets=False)) == [(1, 1, (1, 2)), (8, 100, (0, 1, 2))]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -101,7 +104,7 @@ def test_groups_from_fixes_match_the_definition(seed, anywhere):
     rng = np.random.default_rng(seed)
     tracks = loose_flock(rng, [HOME, (-10, 180), (89.99, 0)][seed % 3])
     reach_m, within_s, break_s = rng.uniform(200, 900), *rng.choice([600, 1800, 3600, 7200], 2)
-    shortest_s = rng.choice([60, 1800, 7200])
+    shortest_s = [0, 60, 1800, 7200][seed % 4]
     bridges = {"max_gap": 2 * HOUR_S, "motion_variance": 30, "keep_spikes": True}
     pairs = {
         (*a.subjects, *b.subjects): oracle.episodes(
