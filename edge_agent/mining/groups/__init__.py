@@ -1,12 +1,14 @@
 """Groups: the subjects that kept together, from the episodes of each pair."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from edge_agent.dataset import Dataset
+from edge_agent.errors import TrackwayError
 from edge_agent.mining.folding import folded_visits
 from edge_agent.mining.groups.chains import chains
-from edge_agent.mining.groups.cliques import cliques
+from edge_agent.mining.groups.cliques import TooManyGroupsError, cliques
 from edge_agent.mining.groups.companions import companion_episodes, mean_positions
 from edge_agent.mining.groups.episodes import Episode, Group
 from edge_agent.mining.groups.halts import in_stopovers
@@ -44,7 +46,8 @@ def groups(data: Dataset, options: GroupOptions, notes: Notes) -> Table:
     other, or when one station hears both. Sightings no more than --max-break apart make an
     episode. A group is a set in which every two have an episode running for --min-duration, and is
     left out if a larger group was together for nearly the same time. Groups of tracks count only
-    while most of their members are in a stopover, unless you give --anywhere.
+    while most of their members are in a stopover, unless you give --anywhere. A crowd too loose
+    for its groups to be listed comes out whole, as with --chain.
     """
     parts = list(data.map(notes, _survey, options))
     outlooks = [each for own, _ in parts for each in own]
@@ -71,7 +74,8 @@ def _from_fixes(
     data: Dataset, outlooks: list[Outlook], options: GroupOptions, notes: Notes
 ) -> list[Table]:
     shortest_s = options.tracked_duration_s
-    found = _grouped(companion_episodes(data, outlooks, options), shortest_s, options)
+    episodes = companion_episodes(data, outlooks, options)
+    found, options = _grouped(episodes, shortest_s, options, notes, "tracks")
     if not found:
         notes.say(
             f"No two tracks kept within --distance {format_length(options.distance_m)} for "
@@ -93,22 +97,36 @@ def _from_visits(data: Dataset, visits: Visits, options: GroupOptions, notes: No
         f"At readers, used --within {within}, --max-break {max_break}, --min-duration {shortest}."
     )
     episodes = meeting_episodes(visits, rules, data.spread, data.batch_rows)
-    found = _grouped(episodes, rules.min_duration_s, options)
+    found, options = _grouped(episodes, rules.min_duration_s, options, notes, "tags")
     if not found:
         notes.say(f"No two tags were heard together for --min-duration {shortest}.")
         return []
     if not options.chain:
         # Riders who park at a busy rack would else be left out for the larger crowd there.
-        riders = _grouped(convoys(episodes, visits, rules.within_s), rules.min_duration_s, options)
+        rides = convoys(episodes, visits, rules.within_s)
+        riders, _ = _grouped(rides, rules.min_duration_s, options, notes, "convoys")
         found = sorted({*found, *riders})
     places = meeting_places(found, visits, data.stations, rules.within_s)
     return [_table(found, visits.subjects, places)]
 
 
-def _grouped(episodes: list[Episode], min_duration_s: float, options: GroupOptions) -> list[Group]:
-    if options.chain:
-        return sorted(chains(episodes, min_duration_s))
-    return sorted(cliques(episodes, min_duration_s, options.all_subsets))
+def _grouped(
+    episodes: list[Episode], min_duration_s: float, options: GroupOptions, notes: Notes, who: str
+) -> tuple[list[Group], GroupOptions]:
+    """The groups, and the options that give them: those given, or else with --chain."""
+    if not options.chain:
+        try:
+            return sorted(cliques(episodes, min_duration_s, options.all_subsets)), options
+        except TooManyGroupsError:
+            if options.all_subsets:
+                raise TrackwayError(
+                    f"These {who} form too many groups to list. Leave out --all-subsets."
+                ) from None
+        notes.say(
+            f"Used --chain for the {who}, which form too many overlapping groups to list. Each row "
+            "holds all who were linked through others, until one of them came or went."
+        )
+    return sorted(chains(episodes, min_duration_s)), replace(options, chain=True)
 
 
 def _table(found: list[Group], subjects: Sequence[str], places: Mapping[str, Any]) -> Table:

@@ -23,7 +23,6 @@ from itertools import chain, groupby, product
 from operator import attrgetter
 from typing import NamedTuple
 
-from edge_agent.errors import TrackwayError
 from edge_agent.mining.groups.episodes import Episode, Group
 
 
@@ -59,6 +58,10 @@ _WORK_AN_EPISODE = 1000
 _WORK_A_STEP = 4
 
 
+class TooManyGroupsError(Exception):
+    pass
+
+
 def cliques(episodes: list[Episode], min_duration_s: float, all_subsets: bool) -> list[Group]:
     """`episodes` are in order of start, and each lasts `min_duration_s`."""
     groups: list[Group] = []
@@ -71,16 +74,8 @@ def cliques(episodes: list[Episode], min_duration_s: float, all_subsets: bool) -
                     groups.append(Group(root.start_s, step.end_s, tuple(sorted(step.members))))
                 work_left -= _WORK_A_STEP + len(step.bonds)
                 if work_left < 0:
-                    raise _too_many(all_subsets)
+                    raise TooManyGroupsError
     return groups
-
-
-def _too_many(all_subsets: bool) -> TrackwayError:
-    cure = "Leave out --all-subsets, or use" if all_subsets else "Use"
-    return TrackwayError(
-        "These subjects form too many overlapping groups to list. "
-        f"{cure} --chain, which gives one group for all that are linked through others."
-    )
 
 
 def _sweep(episodes: list[Episode], min_duration_s: float) -> Iterator[tuple[list[Episode], Links]]:

@@ -299,14 +299,23 @@ def test_ten_thousand_tags_give_just_the_pairs_that_ride_together():
     assert found["members"] == [names[at : at + 2] for at in range(0, 10_000, 2)]
 
 
-def test_an_exponential_answer_is_refused_and_chain_gives_one_group():
-    """On a circle just over --distance wide, each is near all but one: 2^20 largest groups."""
-    time_s, turn = np.arange(12) * HOUR_S, np.linspace(0, 2 * np.pi, 40, endpoint=False)
-    ring_m = 250.3 * np.column_stack([np.cos(turn), np.sin(turn)])
-    data = tracked(*(track(f"{n:02}", time_s, np.tile(at, (12, 1))) for n, at in enumerate(ring_m)))
-    with pytest.raises(TrackwayError, match="--chain"):
-        mine("groups", data, anywhere=True)
-    assert mine("groups", data, anywhere=True, chain=True)["size"] == [40]
+def test_a_loose_herd_of_fifty_comes_out_whole_by_chain():
+    rng, minute_s = np.random.default_rng(0), np.arange(0, 30 * DAY_S, 60)
+    path_m = wander(rng, minute_s, 10)
+    names = [f"cow{number:02}" for number in range(50)]
+    data = tracked(*collars(rng, names, lambda _: path_m + rng.normal(0, 300, path_m.shape), 720))
+    found = mine("groups", data)
+    whole = found.take(found.arrays["size"] == 50)
+    assert (whole.arrays["end"] - whole.arrays["start"]).sum() > 29 * DAY_S
+    assert list(found) == list(mine("groups", data, chain=True))
+    assert "Used --chain for the tracks" in found.notes[-1]
+
+
+def test_all_the_subsets_of_a_herd_are_refused():
+    time_s = np.arange(12) * HOUR_S
+    data = tracked(*(track(f"{n:02}", time_s, np.zeros((12, 2))) for n in range(40)))
+    with pytest.raises(TrackwayError, match="Leave out --all-subsets"):
+        mine("groups", data, anywhere=True, all_subsets=True)
 
 
 def test_an_empty_result_names_the_thresholds():
