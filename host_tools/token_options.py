@@ -9,7 +9,7 @@ import click
 
 from edge_agent.errors import TrackwayError
 from edge_agent.exchange.tokens import Token, find_tokens, own_token
-from edge_agent.site import Site
+from edge_agent.site.keys import Keys
 from host_tools.site_options import say
 
 token_files_option = click.option(
@@ -40,10 +40,10 @@ def ask_for_token(purpose: str, site: str) -> Token | None:
     return next((token for token in find_tokens(typed, purpose) if token.site == site), None)
 
 
-def show_token(site: Site, purpose: str, asked: bool) -> None:
+def show_token(keys: Keys, site_id: str, purpose: str, asked: bool) -> None:
     """A new token is shown unasked, since what it seals is of no use without it."""
-    is_new = not site.keys.has(purpose)
-    token = own_token(site.keys, site.store.site_id, purpose)
+    is_new = not keys.has(purpose)
+    token = own_token(keys, site_id, purpose)
     if is_new and not asked:
         say("This token opens the file. Keep it apart from it; --show-token prints it again.")
     if is_new or asked:

@@ -17,7 +17,7 @@ from edge_agent.archive.layout import (
     tidy,
 )
 from edge_agent.archive.merging import Merger
-from edge_agent.archive.tombstones import reconsider
+from edge_agent.archive.tombstones import dates_relied_on, reconsider
 from edge_agent.errors import TrackwayError
 from edge_agent.exchange.parcel import Label, Parcel
 from edge_agent.site.files import holding, write_private
@@ -49,7 +49,7 @@ CREATE TABLE inferred (erasure TEXT, assignment TEXT, version INTEGER,
 CREATE TABLE withheld (digest TEXT, from_s REAL, to_s REAL, spoken_of INTEGER,
     PRIMARY KEY (digest, from_s, to_s));  -- where rows were deleted that may be wanted again
 CREATE TABLE undated (device INTEGER, run INTEGER,
-    PRIMARY KEY (device, run));  -- runs whose visits of erased tags had no date
+    PRIMARY KEY (device, run));  -- runs whose visits were deleted by their date, or for want of one
 CREATE TABLE knowing (assignment TEXT, erased_at_s REAL, PRIMARY KEY (assignment, erased_at_s));
 CREATE TABLE unpublished (flag PRIMARY KEY);  -- has a row while the Parquet is behind
 """
@@ -109,7 +109,7 @@ def take(store: Store, parcel: Parcel) -> Receipt:
         before = gateways.read_gateway(store, label.site)
         is_restored = gateways.follow_history(store, label)
         gateways.note_label(store, label)
-        merger, has_rows = Merger(store, label.site), False
+        merger, has_rows, dates = Merger(store, label.site), False, dates_relied_on(store)
         for table, rows in parcel:
             if table != "reports":
                 merger.merge(table, rows)
@@ -117,7 +117,8 @@ def take(store: Store, parcel: Parcel) -> Receipt:
             elif position(label.until) == gateways.read_gateway(store, label.site).newest:
                 named = [each for each in rows if _FILE_NAME.fullmatch(each[0])]
                 gateways.put_reports(store, label.site, label.reports, named)
-        wanting = set(gateways.read_gateways(store) if has_rows and reconsider(store) else ())
+        is_wanting = has_rows and reconsider(store, dates)
+        wanting = set(gateways.read_gateways(store) if is_wanting else ())
         gateways.ask_again(store, wanting)
         if has_rows or is_restored or gateways.read_gateway(store, label.site) != before:
             store.db.execute("REPLACE INTO unpublished VALUES (1)")

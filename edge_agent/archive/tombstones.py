@@ -12,15 +12,48 @@ from collections.abc import Iterable
 from edge_agent.archive.conflicts import claims, standing_assignments
 from edge_agent.exchange.parcel import erasures_digest
 from edge_agent.history import spans
-from edge_agent.history.facts import SUBJECT, TAG, TRACKER, Assignment, Device, Erasure
+from edge_agent.history.dating import ClockName, Timeline
+from edge_agent.history.facts import SUBJECT, TAG, TRACKER, Assignment, Device, Erasure, Fact
 from edge_agent.history.naming import Naming, Spans, digest_of
-from edge_agent.site.forgetting import erase_covered, extensions, reuses, sources
+from edge_agent.site.forgetting import erase_covered, extensions, lay_tombstones, reuses, sources
 from edge_agent.store.clocks import read_dating
 from edge_agent.store.database import Store
 from edge_agent.store.erasing import Eraser, scrub
+from edge_agent.store.source import holdings
+
+Dates = dict[ClockName, Timeline | None]
+
+_TOLD = "id IN (SELECT id FROM told)"
+_REPAIR_S = 60  # a time that is typed in may be off by half of that either way
+
+
+def bury(store: Store, subject: str, now_s: float) -> int:
+    """Erase a subject by tombstones of the archive's own, and count its fixes and visits."""
+    with store.writing():
+        laid = [(store.site_id, each.id) for each in lay_tombstones(store, subject, now_s)]
+        store.db.executemany("REPLACE INTO told VALUES (?, ?)", laid)
+        store.db.execute("REPLACE INTO unpublished VALUES (1)")
+        held = _count_rows(store)
+        _erase(store)
+        return held - _count_rows(store)
+
+
+def to_share(store: Store) -> list[Fact]:
+    """The erasures for gateways, and the assignments that took up such a name on purpose."""
+    meant = store.facts(Assignment, "id IN (SELECT assignment FROM knowing)")
+    return [*store.facts(Erasure, _TOLD), *meant]
 
 
 def obey(store: Store) -> None:
+    _erase(store)
+    scrub(store)
+
+
+def _count_rows(store: Store) -> int:
+    return sum(each.rows for each in holdings(store))
+
+
+def _erase(store: Store) -> None:
     """Whatever is in doubt goes, since here the order of arrival tells nothing."""
     with store.writing():
         _infer_tombstones(store)
@@ -32,13 +65,22 @@ def obey(store: Store) -> None:
         store.db.execute(
             f"DELETE FROM reports WHERE site IN ({unaware})", (erasures_digest(store, "told"),)
         )
-    scrub(store)
 
 
-def reconsider(store: Store) -> bool:
+def dates_relied_on(store: Store) -> Dates:
+    """The dates, or None, of the runs from which visits were deleted."""
+    runs = store.rows("SELECT * FROM undated")
+    timelines = read_dating(store).timelines if runs else {}
+    return {run: timelines.get(run) for run in runs}
+
+
+def reconsider(store: Store, relied_on: Dates) -> bool:
     """Tell whether rows that were deleted are wanted now, so that all must be collected again."""
     _retract_tombstones(store)
-    if is_wanted := _is_named_now(store) or _is_dated_now(store):
+    is_redated = any(
+        _is_redated(relied_on[run], now) for run, now in dates_relied_on(store).items()
+    )
+    if is_wanted := is_redated or _is_named_now(store):
         store.db.execute("DELETE FROM withheld")
         store.db.execute("DELETE FROM undated")
     return is_wanted
@@ -91,9 +133,9 @@ def _retract_tombstones(store: Store) -> None:
 def _withhold(store: Store, naming: Naming) -> None:
     """Delete the erased rows, and note each span that held some and may yet be given a name."""
     final: defaultdict[str, Spans] = defaultdict(list)
-    for each in store.facts(Erasure, "id IN (SELECT id FROM told) AND from_s < at_s"):
+    for each in store.facts(Erasure, f"{_TOLD} AND from_s < at_s"):
         final[each.digest].append((each.from_s, min(each.to_s, each.at_s)))
-    eraser, dated = Eraser(store), read_dating(store).timelines
+    eraser = Eraser(store)
     spoken_of = {*_nameable(store), *(each.digest for each in store.facts(Erasure))}
     for kind, source in sources(store):
         if kind == SUBJECT or not (erased := naming.erased(kind, source)):
@@ -108,8 +150,7 @@ def _withhold(store: Store, naming: Naming) -> None:
                 row = (name, *span, name in spoken_of)
                 store.db.execute("REPLACE INTO withheld VALUES (?, ?, ?, ?)", row)
         eraser.erase(kind, source, erased, math.inf)
-        undated = (heard - _runs(store, source)).keys() - dated.keys()
-        store.db.executemany("REPLACE INTO undated VALUES (?, ?)", undated)
+        store.db.executemany("REPLACE INTO undated VALUES (?, ?)", heard - _runs(store, source))
 
 
 def _runs(store: Store, tag: str) -> Counter[tuple[int, int]]:
@@ -139,6 +180,9 @@ def _is_named_now(store: Store) -> bool:
     return any(is_named(*row) for row in withheld)
 
 
-def _is_dated_now(store: Store) -> bool:
-    runs = store.rows("SELECT * FROM undated")
-    return bool(runs) and not read_dating(store).timelines.keys().isdisjoint(runs)
+def _is_redated(before: Timeline | None, now: Timeline | None) -> bool:
+    """Whether a run has got its first date, or a wrong one was repaired. Drift does not count."""
+    if before is None or now is None:
+        return before is not now
+    clock_s = before.points[:, 0]
+    return bool(abs(now.time_s(clock_s) - before.time_s(clock_s)).max() > _REPAIR_S)

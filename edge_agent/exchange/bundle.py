@@ -13,7 +13,7 @@ from edge_agent.site import Site
 from edge_agent.site.backup import note_copy
 from edge_agent.site.files import sync_folder
 from edge_agent.store.changes import recognised
-from edge_agent.store.database import StoreError
+from edge_agent.store.database import Store, StoreError
 
 
 def write_bundle(site: Site, path: Path, since: str | None = None) -> None:
@@ -23,15 +23,15 @@ def write_bundle(site: Site, path: Path, since: str | None = None) -> None:
             " leave --since out to bundle everything."
         )
     token = own_token(site.keys, site.store.site_id, COLLECT)
-    write_sealed(site, path, seal(token, Kind.BUNDLE, pack(site.store, Held(since))))
+    write_sealed(site.store, path, seal(token, Kind.BUNDLE, pack(site.store, Held(since))))
 
 
-def write_sealed(site: Site, path: Path, pieces: Iterable[bytes]) -> None:
+def write_sealed(store: Store, path: Path, pieces: Iterable[bytes]) -> None:
     """Once this returns, the stick can be pulled."""
-    if path.resolve().is_relative_to(site.path.resolve()):
-        raise TrackwayError(f"{path} is inside the site. Name a file elsewhere.")
+    if path.resolve().is_relative_to(store.path.parent.resolve()):
+        raise TrackwayError(f"{path} is inside {store.path.parent}. Name a file elsewhere.")
     with replacing(path) as draft, draft.open("wb") as file:
         file.writelines(pieces)
     sync_folder(path.resolve().parent)
     with suppress(StoreError):  # a full disk is just when the data must get out
-        note_copy(site.store, str(path.resolve()))
+        note_copy(store, str(path.resolve()))

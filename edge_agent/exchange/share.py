@@ -7,6 +7,7 @@ Facts merge in any order, so shares can be repeated, and passed on from gateway 
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ from edge_agent.site.assigning import describe
 from edge_agent.site.files import holding
 from edge_agent.site.forgetting import extend_tombstones, obey_tombstones, reuses
 from edge_agent.site.importing import BULK_REFUSAL, discard_unfinished
+from edge_agent.site.keys import Keys
 from edge_agent.store.database import FACT_TABLES, Store
 from edge_agent.store.schema import MIGRATIONS
 
@@ -42,13 +44,22 @@ class Taken(NamedTuple):
 def write_share(site: Site, path: Path) -> None:
     store = site.store
     with store.reading():
-        facts: dict[str, Any] = {table: store.facts(kind) for kind, table in FACT_TABLES.items()}
-        allowed = store.facts(Device, "NOT revoked")
-    keys = [(each.id, site.keys.key(each.text)) for each in allowed if site.keys.has(each.text)]
-    content = {"schema": len(MIGRATIONS), "site": store.site_id, "facts": facts, "keys": keys}
-    write_sealed(
-        site, path, seal(own_token(site.keys, store.site_id, SHARE), Kind.SHARE, [content])
-    )
+        by_kind: list[list[Any]] = [store.facts(kind) for kind in FACT_TABLES]
+    write_facts(store, site.keys, list(chain(*by_kind)), path)
+
+
+def write_facts(store: Store, keys: Keys, facts: list[Fact], path: Path) -> None:
+    """Write a share of these facts, in the name of a site or of an archive's ledger."""
+    allowed = [each for each in facts if isinstance(each, Device) and not each.revoked]
+    content = {
+        "schema": len(MIGRATIONS),
+        "site": store.site_id,
+        "facts": {
+            name: [f for f in facts if type(f) is kind] for kind, name in FACT_TABLES.items()
+        },
+        "keys": [(each.id, keys.key(each.text)) for each in allowed if keys.has(each.text)],
+    }
+    write_sealed(store, path, seal(own_token(keys, store.site_id, SHARE), Kind.SHARE, [content]))
 
 
 def take_share(site: Site, path: Path, keyring: Keyring) -> Taken:

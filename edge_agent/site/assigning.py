@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from edge_agent.errors import TrackwayError
 from edge_agent.history.facts import READER, TAG, Assignment, Device, Position, digest, tag_key
-from edge_agent.history.naming import by_source, overlap, source_name
+from edge_agent.history.naming import by_source, digest_of, overlap, source_name
 from edge_agent.site import Site
 from edge_agent.site.names import DeviceIndex, checked_name
 from edge_agent.site.succession import pass_on
@@ -155,13 +155,22 @@ def _checked(store: Store, devices: DeviceIndex, wish: Wish) -> Assignment:
     """The assignment that a wish stands for, without an id. Its position is stored at once."""
     kind, source = _named(devices, wish.source)
     target = checked_name(wish.target, "a subject or station")
-    wanted = Assignment("", 0, kind, source, target, float(wish.from_s), float(wish.to_s))
+    from_s = _start_s(store, kind, source, wish)
+    wanted = Assignment("", 0, kind, source, target, float(from_s), float(wish.to_s))
     _check_dates(wanted)
     if wish.lat is not None or wish.lon is not None:
         if kind != READER:
             raise TrackwayError(f"Only a station has a position, and {wish.source} is no reader.")
         _place(store, target, wish.lat, wish.lon)
     return wanted
+
+
+def _start_s(store: Store, kind: str, source: str, wish: Wish) -> float:
+    """With no start given, a tag's next bearer must not claim a past that `forget` has erased."""
+    if wish.from_s > -math.inf:
+        return wish.from_s
+    query = "SELECT max(to_s) FROM erasures WHERE digest = ? AND at_s = ? AND to_s < ?"
+    return store.value(query, digest_of(kind, source), -math.inf, wish.to_s) or -math.inf
 
 
 def _check_dates(wanted: Assignment) -> None:

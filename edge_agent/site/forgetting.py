@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from edge_agent.alerts.moments import Moment, date_s
 from edge_agent.errors import TrackwayError
+from edge_agent.history import spans
 from edge_agent.history.facts import (
     READER,
     SUBJECT,
@@ -28,7 +29,7 @@ from edge_agent.store.clocks import read_dating
 from edge_agent.store.database import Store
 from edge_agent.store.erasing import Eraser, erase_mentions, scrub
 from edge_agent.store.source import holdings
-from edge_agent.web.lookups import erase_lookups, looked_up
+from edge_agent.web.lookups import erase_lookups
 
 
 def sources_of(store: Store, subject: str) -> dict[tuple[str, str], Spans]:
@@ -46,7 +47,7 @@ def forget(site: Site, subject: str, now_s: float) -> int:
     store = site.store
     with holding(site.bulk_lock, BULK_REFUSAL):
         discard_unfinished(store)
-        _lay_tombstones(store, subject, now_s)
+        lay_tombstones(store, subject, now_s)
         return obey_tombstones(site)
 
 
@@ -70,6 +71,7 @@ def extend_tombstones(store: Store, unwitting: Iterable[tuple[Assignment, float]
     with store.writing():
         for each, erasure in extensions(store, unwitting):
             store.merge([erasure, each.removed()])
+            store.merge(_leftovers(store, [(each.kind, each.source)], erasure.at_s))
 
 
 def extensions(
@@ -85,10 +87,30 @@ def extensions(
         yield from ((each, erasure) for erasure in _erasures(erased, at_s))
 
 
-def _lay_tombstones(store: Store, subject: str, now_s: float) -> None:
+def lay_tombstones(store: Store, subject: str, now_s: float) -> list[Erasure]:
+    query = "SELECT max(to_s) + 1 FROM chunks WHERE kind = ? AND name = ?"
     with store.writing():
-        store.merge(_tombstones(store, subject, now_s))
+        until_s = max(now_s, store.value(query, SUBJECT, subject) or -math.inf)
+        # The name itself is free again from now on. A tag stays erased until it is assigned anew.
+        erased = sources_of(store, subject) | {(SUBJECT, subject): [(-math.inf, until_s)]}
+        own = store.facts(Assignment, f"target = ? AND kind != '{READER}'", subject)
+        erasures = list(_erasures(erased, now_s))
+        store.merge([*erasures, *(each.removed() for each in own)])
+        store.merge(leftovers := _leftovers(store, erased, now_s))
         erase_mentions(store, "subject", subject)
+    return erasures + leftovers
+
+
+def _leftovers(store: Store, erased: Iterable[tuple[str, str]], now_s: float) -> list[Erasure]:
+    """Tombstones for the rest of the past of each tag that nobody else has borne.
+
+    A tag stays on a bike before and after its assignment, so those visits are likely the subject's
+    too. But another gateway may know better, so any assignment takes precedence over these.
+    """
+    naming, past = store.naming(), [(-math.inf, now_s)]
+    bare = [each for each in erased if each[0] == TAG and not naming.spells(*each)]
+    rest = {each: past for each in bare if spans.subtract(past, naming.erased(*each))}
+    return list(_erasures(rest, at_s=-math.inf))
 
 
 def obey_tombstones(site: Site) -> int:
@@ -115,19 +137,19 @@ def erase_covered(store: Store, naming: Naming, laid_seq: Mapping[str, float]) -
         if kind == TAG and not naming.spells(kind, source):
             erase_mentions(store, "tag", source)
     _erase_names(store, naming)
+    erase_lookups(store)
     return count
 
 
 def _erase_names(store: Store, naming: Naming) -> None:
-    """Alerts, orders and looks that name a forgotten subject, unless the name is in use again."""
+    """Alerts and orders that name a forgotten subject, unless the name is in use again."""
     tables = ("alerts", "wanted", "guards", "fences")
     query = " UNION ".join(f"SELECT subject FROM {table}" for table in tables)
-    named = {subject for (subject,) in store.rows(query)} | looked_up(store.path.parent)
+    named = {subject for (subject,) in store.rows(query)}
     if erased := {subject for subject in named if subject and naming.erased(SUBJECT, subject)}:
         in_use = {spell.name for each in sources(store) for spell in naming.spells(*each)}
         for subject in erased - in_use:
             erase_mentions(store, "subject", subject)
-            erase_lookups(store.path.parent, subject)
         for subject in erased & in_use:
             _erase_alerts_of_former(store, subject, naming.erased(SUBJECT, subject)[-1][1])
 
@@ -153,17 +175,8 @@ def sources(store: Store) -> set[tuple[str, str]]:
     return {each[:2] for each in holdings(store)} | {each[2:4] for each in assigned} | alarmed
 
 
-def _tombstones(store: Store, subject: str, now_s: float) -> list[Erasure | Assignment]:
-    query = "SELECT max(to_s) + 1 FROM chunks WHERE kind = ? AND name = ?"
-    until_s = max(now_s, store.value(query, SUBJECT, subject) or -math.inf)
-    # The name itself is free again from now on. A tag stays erased until it is assigned anew.
-    erased = sources_of(store, subject) | {(SUBJECT, subject): [(-math.inf, until_s)]}
-    own = store.facts(Assignment, f"target = ? AND kind != '{READER}'", subject)
-    return [*_erasures(erased, now_s), *(each.removed() for each in own)]
-
-
-def _erasures(erased: dict[tuple[str, str], Spans], now_s: float) -> Iterator[Erasure]:
+def _erasures(erased: dict[tuple[str, str], Spans], at_s: float) -> Iterator[Erasure]:
     for source, own in erased.items():
         for from_s, to_s in own:
-            content = (digest_of(*source), from_s, to_s, now_s)
+            content = (digest_of(*source), from_s, to_s, at_s)
             yield Erasure(digest(*content), 1, *content)

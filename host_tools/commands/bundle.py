@@ -23,7 +23,7 @@ def command(path: Path, output: Path | None, since: str | None, show_token: bool
     if not output and not show_token:
         raise click.UsageError("Name the file to write with -o FILE.")
     with Site(path) as site:
-        token_options.show_token(site, COLLECT, asked=show_token)
+        token_options.show_token(site.keys, site.store.site_id, COLLECT, asked=show_token)
         if output:
             write_bundle(site, output, since)
             say(f"Wrote {output} ({output.stat().st_size:,} bytes).")

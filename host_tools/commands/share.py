@@ -2,9 +2,13 @@ from pathlib import Path
 
 import click
 
-from edge_agent.exchange.share import remembered_token, take_share, write_share
+from edge_agent.archive.layout import is_archive
+from edge_agent.archive.ledger import opened_ledger
+from edge_agent.archive.tombstones import to_share
+from edge_agent.exchange.share import remembered_token, take_share, write_facts, write_share
 from edge_agent.exchange.tokens import SHARE, Token
 from edge_agent.site import Site
+from edge_agent.site.keys import Keys
 from host_tools import token_options
 from host_tools.site_options import say, site_argument
 
@@ -28,9 +32,14 @@ def command(
 
     Write an encrypted share with -o at one gateway, and take it in with --from at the others. Each
     needs the writer's token the first time. A running agent follows at once.
+
+    With -o, SITE can also be an archive, whose share carries its erasures to the gateways.
     """
     if not (output or shares or show_token):
         raise click.UsageError("Write a share with -o FILE, or take one in with --from FILE.")
+    if is_archive(path) and not shares:
+        _share_erasures(path, output, show_token)
+        return
     tokens = token_options.given_tokens(SHARE, token_files)
     with Site(path) as site:
 
@@ -44,7 +53,16 @@ def command(
             say(f"{share}: new {counts}." if news else f"{share}: nothing new.")
             say(*(f"CONFLICT: {conflict}" for conflict in conflicts))
         if output or show_token:
-            token_options.show_token(site, SHARE, asked=show_token)
+            token_options.show_token(site.keys, site.store.site_id, SHARE, asked=show_token)
         if output:
             write_share(site, output)
             say(f"Wrote {output}. At each other gateway, run `trackway share SITE --from` it.")
+
+
+def _share_erasures(archive: Path, output: Path | None, show_token: bool) -> None:
+    with opened_ledger(archive) as ledger:
+        keys = Keys(archive / "keys")
+        token_options.show_token(keys, ledger.site_id, SHARE, asked=show_token)
+        if output:
+            write_facts(ledger, keys, to_share(ledger), output)
+            say(f"Wrote {output}. At each gateway, run `trackway share SITE --from` it.")

@@ -217,7 +217,7 @@ def test_what_is_no_source_or_no_archive_is_refused(north, run, archive, tmp_pat
     assert "No such file" in refusal(tmp_path / "missing")
     assert "not a site" in refusal(tmp_path)
     assert "not a Trackway bundle" in refusal(north.path / "site.toml")
-    assert "is an archive" in run("forget", archive, "0001", "--yes", exit_code=2).stderr
+    assert "is an archive" in run("watch", archive, "0001", exit_code=2).stderr
     assert "Nothing has been collected" in run("status", archive).stderr
     (archive / "trackway-archive.json").write_text('{"format": 2}')
     assert "later Trackway" in refusal(north.path)
