@@ -14,24 +14,20 @@ from edge_agent.alerts.book import (
     Matter,
     spoken,
 )
+from edge_agent.alerts.deafness import deafness_s
 from edge_agent.alerts.desk import Desk
 from edge_agent.alerts.moments import Moment
-from edge_agent.alerts.rules import SAME_TRIP_S
-from edge_agent.alerts.rules.devices import WEEKS_S, deaf_for_s, is_low, silence_limit_s
-from edge_agent.alerts.rules.moved import PARKED_S
-from edge_agent.history import spans
+from edge_agent.alerts.rules.devices import is_low, silence_limit_s
 from edge_agent.history.dating import GATEWAY
 from edge_agent.history.facts import READER, Device
-from edge_agent.history.listening import BRIDGE_S
-from edge_agent.history.naming import Spans, name_at
+from edge_agent.history.naming import name_at
 from edge_agent.ingest import News, Sighting
 from edge_agent.store.receipts import read_contacts, read_streams
-from edge_agent.units import DAY_S, MINUTE_S
+from edge_agent.units import MINUTE_S
 from firmware.wire.records import Heartbeat, Visit
 
 _ROUND_S = 5
 _RECONNECTING_S = 30 * MINUTE_S  # after the agent starts, devices get up to this long to find it
-_HABITS_S = WEEKS_S[-1] + 7 * DAY_S
 
 
 class Health:
@@ -128,38 +124,9 @@ class Health:
             self._set(device, BATTERY, low, _battery_words(low, battery_mv))
         if device.role == READER and reads:
             self._set(device, DEAF, False, "hears tags again.")
-        elif device.role == READER and (deaf_s := self._deaf_for_s(device.id)):
+        elif device.role == READER and (deaf_s := deafness_s(self._desk, device.id)):
             text = f"is running, but has heard no tag for {spoken(deaf_s)}. Check its antenna."
             self._set(device, DEAF, True, text)
-
-    def _deaf_for_s(self, device: int) -> float | None:
-        moments = self._desk.moments
-        up: Spans = []
-        hearing: Spans = []
-        query = "SELECT run, from_s, to_s, heard FROM watches WHERE device = ? ORDER BY seq DESC"
-        for run, from_s, to_s, heard in self._store.db.execute(query, (device,)):
-            stop_s = moments.seconds(Moment(device, run, to_s))
-            if stop_s < moments.now_s - _HABITS_S and hearing:
-                break
-            up.append((stop_s - to_s + from_s, stop_s))
-            hearing += up[-1:] * heard
-        up, hearing = spans.union(up, BRIDGE_S), spans.union(hearing, BRIDGE_S)
-        heartbeat_s = self._desk.trails.config(device)["heartbeat_s"]
-        return deaf_for_s(up, hearing, heartbeat_s, lambda: self._is_emptied(device))
-
-    def _is_emptied(self, device: int) -> bool:
-        """Whether a reader's last tag had stood there, and was heard elsewhere soon after."""
-        query = """SELECT tag, run, enter_s, leave_s FROM visits WHERE device = ?1
-            AND stream = (SELECT stream FROM contacts WHERE device = ?1)
-            ORDER BY number DESC LIMIT 1"""
-        moments, trails = self._desk.moments, self._desk.trails
-        for tag, run, enter_s, leave_s in self._store.rows(query, device):
-            left = Moment(device, run, leave_s)
-            subject = trails.naming.bearer(tag, moments.time_s(left))
-            if subject and leave_s - enter_s >= PARKED_S:
-                gaps_s = (seen.enter_s - moments.seconds(left) for seen in trails.visits(subject))
-                return any(0 < gap_s <= SAME_TRIP_S for gap_s in gaps_s)
-        return False
 
     def _check_tag(self, sighting: Sighting, battery_mv: int) -> None:
         matter = Matter(BATTERY, sighting.subject)

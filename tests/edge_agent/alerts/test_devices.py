@@ -2,6 +2,7 @@
 
 import pytest
 
+from edge_agent.alerts.rules.devices import deaf_for_s
 from edge_agent.site.devices import find_device, revoke
 from edge_agent.store.source import open_site
 from tests.edge_agent.alerts.post import DAY_S, HOUR_S, MINUTE_S, visit
@@ -76,18 +77,59 @@ def test_quiet_nights_and_weekends_are_not_deafness_but_quiet_working_days_are(n
         for hours, reads in ((1, 10), (8, 0), (1, 10), (14, 0)):
             _beat(post, a, hours, reads * (day % 7 < 5))
     assert not post.told()
-    _beat(post, a, 48, 0)
+    _beat(post, a, 6 * 24, 0)
     assert post.told() == ["deaf opened"]
 
 
-@pytest.mark.parametrize(("rode_off", "told"), [(True, []), (False, ["deaf opened"])])
-def test_a_rack_whose_last_bike_is_seen_to_ride_off_is_empty_and_not_deaf(post, rode_off, told):
+def _alert_day(hearing_h, days=40):
+    """The first day by whose end a reader with these hours of hearing is called deaf."""
+    hearing = [(hour * HOUR_S, (hour + 1) * HOUR_S) for hour in hearing_h]
+    for day in range(hearing_h[-1] // 24 + 1, days):
+        if deaf_for_s([(0, day * DAY_S)], hearing, 600, lambda _: False):
+            return day
+    return None
+
+
+def test_the_less_a_reader_used_to_hear_the_longer_it_may_be_silent():
+    def working_days(days, *hours):
+        return [24 * day + hour for day in range(days) if day % 7 < 5 for hour in hours]
+
+    errands = [24 * day + hour for day in (5, 6) for hour in (9, 11, 14, 16)]
+    assert _alert_day(working_days(9, *range(6, 22, 2))) == 11
+    assert _alert_day(sorted(working_days(12, 8, 17) + errands)) == 16  # not in the weekend
+    assert _alert_day([9, 11]) == 31
+
+
+def test_a_tag_that_comes_just_after_a_silent_heartbeat_shows_that_the_reader_hears(post):
+    (a,) = post.readers(A=0)
+    _beat(post, a, 6, 100)
+    post.wait(HOUR_S)
+    silent = a.heartbeat(HOUR_S, 0)
+    post.wait(10)
+    post.send(a, [silent, visit(a)])
+    assert not post.told()
+
+
+@pytest.mark.parametrize(
+    ("ago_s", "seen_elsewhere", "is_deaf"),
+    [
+        ({"AA": 60}, ["AA"], False),
+        ({"AA": 60}, [], True),
+        ({"AA": 60, "BB": 60}, ["BB"], True),
+        ({"AA": HOUR_S}, [], False),  # the reader outlasted it
+        ({"AA": 4 * HOUR_S}, [], True),  # passers-by alone have kept it busy since
+    ],
+)
+def test_a_rack_is_empty_and_not_deaf_if_its_parked_bikes_are_known_to_be_gone(
+    post, ago_s, seen_elsewhere, is_deaf
+):
     a, b = post.readers(A=0, B=1000)
     _beat(post, a, 6, 100)
-    post.send(a, [visit(a, 200, 5 * HOUR_S)])
-    post.send(b, [visit(b)] * rode_off)
+    parked = [a.visit(tag, 0, a.clock_s - gone_s) for tag, gone_s in ago_s.items()]
+    post.send(a, [*parked, a.visit("CC")])
+    post.send(b, [*map(b.visit, seen_elsewhere)])
     _beat(post, a, 2, 0)
-    assert post.told("deaf") == told
+    assert post.told("deaf") == ["deaf opened"] * is_deaf
 
 
 def test_a_battery_that_hovers_round_the_limit_is_told_of_once(post):

@@ -74,6 +74,12 @@ def test_off_routine_notices_find_thieves_and_spare_owners(month):
     assert len(noticed) - len(of_thieves) < trips / 100
 
 
+def test_racks_that_empty_on_the_first_day_are_not_deaf(tmp_path):
+    world = bikes(0, tags=12, trackers=0, days=1, thefts=1)
+    alerts, _, _ = live_a_month(world, tmp_path / "site", READERS | {"heartbeat_s": 3600})
+    assert [row["text"] for row in alerts if row["kind"] == "deaf"] == []
+
+
 def test_a_bike_reported_stolen_comes_with_its_sightings_and_next_stations(month):
     world, _, _, (sightings, guesses) = month
     route = world.truth.thefts[0].route
