@@ -4,7 +4,7 @@ Every reader builds these and every method mines them. Building sorts the rows a
 repeats, so that no result depends on the order in which data arrived.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, ClassVar, Self
@@ -13,7 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from edge_agent.geo import Floats
-from edge_agent.sorted_rows import Columns, Ints, Mask, SortedRows, sorted_names
+from edge_agent.ordering import Ints, Keys, Mask
+from edge_agent.piles import Columns, Named, Part
+from edge_agent.sorted_rows import SortedRows
 
 __all__ = ["Columns", "Fixes", "Ints", "Mask", "Observations", "Station", "Visits"]
 
@@ -48,18 +50,14 @@ class Fixes(SortedRows):
         tolerance_m: ArrayLike = 0,
     ) -> Self:
         """From rows in any order, where `subject` indexes `names`."""
-        given = zip(cls.COLUMNS, (time_s, lat, lon, accuracy_m, tolerance_m), strict=True)
-        return cls(**cls._in_order(names, subject, dict(given)))
-
-    @classmethod
-    def _merged(cls, parts: Iterable[Self]) -> Self:
-        return cls(**cls._in_order(*cls._stacked(parts)))
+        given = dict(zip(cls.COLUMNS, (time_s, lat, lon, accuracy_m, tolerance_m), strict=True))
+        return cls.of_pile(cls.pile([{"subject": Named(names, subject), **given}]))
 
     def between(self, from_s: float, to_s: float) -> Self:
         return self.where((from_s <= self.time_s) & (self.time_s < to_s))
 
     @staticmethod
-    def _tie_keys(tied: Columns) -> tuple[list[NDArray[Any]], list[NDArray[Any]]]:
+    def _tie_keys(tied: Columns) -> tuple[Keys, Keys]:
         return [], [tied["accuracy_m"], tied["lat"], tied["lon"], tied["tolerance_m"]]
 
 
@@ -96,22 +94,12 @@ class Visits(SortedRows):
         reads: ArrayLike = 1,
     ) -> Self:
         """From rows in any order; `subject` indexes `names`, and `station` `station_names`."""
-        sorted_stations, station = sorted_names(station_names, station)
-        given = zip(cls.COLUMNS, (enter_s, leave_s, station, reads), strict=True)
-        return cls(station_names=sorted_stations, **cls._in_order(names, subject, dict(given)))
+        named = {"subject": Named(names, subject), "station": Named(station_names, station)}
+        part = {"enter_s": enter_s, "leave_s": leave_s, "reads": reads, **named}
+        return cls.of_pile(cls.pile([part]))
 
-    @classmethod
-    def _merged(cls, parts: Iterable[Self]) -> Self:
-        places: dict[str, int] = {}
-
-        def renumbered(part: Self) -> Self:
-            own = [places.setdefault(name, len(places)) for name in part.station_names]
-            return replace(part, station=np.array(own, np.int32)[part.station])
-
-        names, subject, columns = cls._stacked(map(renumbered, parts))
-        stations, station = sorted_names(list(places), columns["station"])
-        columns["station"] = station
-        return cls(station_names=stations, **cls._in_order(names, subject, columns))
+    def as_part(self) -> Part:
+        return {**super().as_part(), "station": Named(self.station_names, self.station)}
 
     def between(self, from_s: float, to_s: float) -> Self:
         """The visits that touch the span, cut to it."""
@@ -120,7 +108,11 @@ class Visits(SortedRows):
         return replace(kept, enter_s=enter_s, leave_s=leave_s)
 
     @staticmethod
-    def _tie_keys(tied: Columns) -> tuple[list[NDArray[Any]], list[NDArray[Any]]]:
+    def _with_names(columns: Columns, names: Mapping[str, tuple[str, ...]]) -> dict[str, Any]:
+        return {"station_names": names["station"], **columns}
+
+    @staticmethod
+    def _tie_keys(tied: Columns) -> tuple[Keys, Keys]:
         return [tied["station"]], [-tied["leave_s"], -tied["reads"]]
 
 

@@ -22,7 +22,7 @@ from edge_agent.observations import Mask
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
-_ODD_ID = rf"^['=]|E\+|[^ -~]|^({'|'.join(map(re.escape, MISSING))})$"  # the rest need no look
+_ODD_ID = rf"^['= ]| $|E\+|[^ -~]|^({'|'.join(map(re.escape, MISSING))})$"
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | {0xA0: " "}
 _PART = r"(\d+(?:\.\d+)?)"
 # Normalising has turned the ordinal sign, often typed for degrees, into the letter o.
@@ -41,7 +41,8 @@ class Cells:
         return len(self.array)
 
     def quote(self, row: int) -> str:
-        return str(self.array[row].cast(pa.string()).as_py() or "").strip()
+        text = str(self.array[row].cast(pa.string()).as_py() or "").strip()
+        return re.sub(r"\.0+(?!\d)", "", text) if pa.types.is_timestamp(self.array.type) else text
 
     @cached_property
     def missing(self) -> Mask:
@@ -58,6 +59,11 @@ class Cells:
         trimmed = pc.utf8_trim(text, ' \t\r\n\0"')  # after a space, pyarrow leaves quotes in place
         return pc.if_else(pc.is_in(trimmed, pa.array(MISSING)), None, trimmed)
 
+    def first_filled(self, count: int) -> "Cells":
+        head = Cells(self.name, self.array[:count])
+        among = self if head.missing.any() else head
+        return Cells(self.name, among.array.take(np.flatnonzero(~among.missing)[:count]))
+
     def _as_text(self) -> pa.ChunkedArray:
         array = self.array
         if pa.types.is_floating(array.type):  # whole ids, in a column that had a gap
@@ -68,22 +74,29 @@ class Cells:
         return text
 
     @cached_property
+    def _coded(self) -> tuple[list[str], NDArray[np.int32], list[int]]:
+        """As `distinct`, and which of those cells are odd. The rest need no look."""
+        texts, index = _dictionary(self._as_text())
+        cells, odd = texts.to_pylist(), np.flatnonzero(matches(texts, _ODD_ID)).tolist()
+        for at in odd:
+            cells[at] = _tidy(cells[at])
+        return cells, index, odd
+
+    @property
     def distinct(self) -> tuple[list[str], NDArray[np.int32]]:
         """The different cells, tidied, and each row's index into them."""
-        cells, index = encode(self._as_text())
-        return list(map(_tidy, cells)), index
+        return self._coded[:2]
 
     @property
     def unnamed(self) -> Mask:
-        cells, index = self.distinct
-        missing = np.array([cell in MISSING for cell in cells], bool)
-        return missing.take(index) if missing.any() else np.zeros(len(index), bool)
+        cells, index, odd = self._coded
+        return np.isin(index, [at for at in odd if cells[at] in MISSING], kind="sort")
 
     def ids(self, sieve: Sieve, literal: bool = False) -> tuple[list[str], NDArray[np.int32]]:
         """Names, empty where missing. If `literal`, a word for nothing is a name too."""
-        cells, index = self.distinct
+        cells, index, odd = self._coded
         ids = cells.copy()
-        for at in np.flatnonzero(matches(pa.array(cells, pa.string()), _ODD_ID)):
+        for at in odd:
             if fault := self._fault_of_id(cell := cells[at]):
                 raise TrackwayError(f"{sieve.where(int(np.argmax(index == at)))}{fault}")
             if self.spreadsheet:
@@ -141,8 +154,10 @@ class Cells:
         return pc.replace_substring(self.text, "\u2212", "-")
 
 
-def as_numpy(array: pa.ChunkedArray) -> NDArray[Any]:
-    values: NDArray[Any] = array.to_numpy(zero_copy_only=False)
+def as_numpy(array: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """Perhaps a read-only view. Joining the chunks first is several times as fast."""
+    whole = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    values: NDArray[Any] = whole.to_numpy(zero_copy_only=False)
     return values
 
 
@@ -164,8 +179,13 @@ def parse_numbers(text: pa.ChunkedArray) -> Floats:
 
 def encode(text: pa.ChunkedArray) -> tuple[list[str], NDArray[np.int32]]:
     """The different texts, with null as the empty one, and each row's index into them."""
+    texts, index = _dictionary(text)
+    return texts.to_pylist(), index
+
+
+def _dictionary(text: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
     coded = pc.dictionary_encode(text, null_encoding="encode").combine_chunks()
-    return [each or "" for each in coded.dictionary.to_pylist()], as_numpy(coded.indices)
+    return coded.dictionary.fill_null(""), as_numpy(coded.indices)
 
 
 def each_distinct(text: pa.ChunkedArray, parse: Callable[[str], Any]) -> Floats:

@@ -9,7 +9,7 @@ from edge_agent.errors import TrackwayError
 from edge_agent.formats.account import Sieve
 from edge_agent.formats.cells import Cells
 from edge_agent.formats.options import ReadOptions
-from edge_agent.formats.positions import is_widespread, to_degrees
+from edge_agent.formats.positions import is_widespread, is_within, to_degrees
 from edge_agent.geo import Floats
 
 
@@ -27,6 +27,8 @@ def read_positions(
     if roles == ("lat", "lon"):
         lat = _signed(north, columns.get("north_south"), "S")
         lon = _signed(east, columns.get("east_west"), "W")
+        if is_within(lat, 90) and is_within(lon, 180):
+            return lat, lon
     else:
         lat, lon = north.numbers(sieve), east.numbers(sieve)
     for cells, values in ((north, lat), (east, lon)):

@@ -14,12 +14,19 @@ import pyarrow.csv
 
 from edge_agent.errors import TrackwayError
 from edge_agent.formats.account import UnknownFileError
-from edge_agent.formats.cells import Cells, cast_or_none
 from edge_agent.formats.content import Content
 from edge_agent.formats.formulas import MISSING
 from edge_agent.formats.names import Roles
 from edge_agent.formats.options import ENCODING_ADVICE, ReadOptions
-from edge_agent.formats.pieces import MAX_LINE_BYTES, Bytes, Piece, count_byte, text_pieces
+from edge_agent.formats.pieces import (
+    MAX_LINE_BYTES,
+    Bytes,
+    Piece,
+    count_byte,
+    last_lines,
+    text_pieces,
+)
+from edge_agent.formats.plain import Conversions, plain_conversions
 from edge_agent.formats.sheet import MAX_TITLE_ROWS, Sheet, find_header, pick_columns, places_of
 
 _DELIMITERS = ",;\t|"
@@ -36,7 +43,7 @@ class _Layout:
     header: list[str]
     places: list[int]  # of the columns with a role
     first_line: int  # the number of the line on which the rows begin
-    kinds: Mapping[int, pa.DataType] = field(default_factory=dict)  # by place; the rest is text
+    conversions: Conversions = field(default_factory=Conversions)
 
     def split(self, line: str) -> list[str]:
         return _split(line, self.delimiter)
@@ -53,6 +60,8 @@ def read_delimited(content: Content, roles: Roles, options: ReadOptions, by_hand
     layout, start = _find_layout(content.name, piece.data, roles)
     if not layout.places:
         return Sheet(content.name, "text", layout.header, {}, range(0))
+    if not by_hand:
+        layout = replace(layout, conversions=_conversions(piece, start, layout, roles, options))
     arrays, lines, broken, next_line = _read_piece(piece, start, layout, by_hand)
     columns = pick_columns(content.name, layout.header, roles, arrays, spreadsheet=True)
     first = Sheet(content.name, "CSV", layout.header, columns, lines, broken)
@@ -63,9 +72,9 @@ def read_delimited(content: Content, roles: Roles, options: ReadOptions, by_hand
     }
 
     def following(rest: Iterator[Piece]) -> Iterator[Sheet]:
-        line, kinds = next_line, _kinds(columns, places, options)
+        line = next_line
         for piece in rest:
-            here = replace(layout, first_line=line, kinds=kinds)
+            here = replace(layout, first_line=line)
             arrays, lines, broken, line = _read_piece(piece, 0, here, by_hand)
             own = {role: replace(columns[role], array=arrays[at]) for role, at in places.items()}
             yield replace(first, columns=own, lines=lines, broken=broken)
@@ -76,19 +85,12 @@ def read_delimited(content: Content, roles: Roles, options: ReadOptions, by_hand
     return first if piece.is_last else replace(first, following=after_first)
 
 
-def _kinds(
-    columns: Mapping[str, Cells], places: Mapping[str, int], options: ReadOptions
-) -> dict[int, pa.DataType]:
-    """Where the first rows are plain, pyarrow may convert the others as it splits them."""
-    plain = {"lat": [pa.float64()], "lon": [pa.float64()]}
-    if not options.time_format:
-        plain["time"] = [pa.timestamp("us", zone) for zone in (None, "UTC")]
-    return {
-        places[role]: kind
-        for role, cells in columns.items()
-        for kind in plain.get(role, ())
-        if cast_or_none(cells.array[:_ROWS_COMPARED], kind) is not None
-    }
+def _conversions(
+    piece: Piece, start: int, layout: _Layout, roles: Roles, options: ReadOptions
+) -> Conversions:
+    lines = islice(_LINE.finditer(piece.data, start, piece.stop), _ROWS_COMPARED)
+    rows = [layout.split(line[0].decode(errors="replace")) for line in lines]
+    return plain_conversions(rows, roles.match(layout.header), with_times=not options.time_format)
 
 
 def _find_layout(name: str, data: Bytes, roles: Roles) -> tuple[_Layout, int]:
@@ -116,7 +118,7 @@ def _read_piece(
     """Its columns by place, their line numbers, the broken lines, and the next line's number."""
     data, stop, is_last = piece
     if is_last:
-        stop = _end_of_whole_rows(data, start, layout, by_hand)
+        stop = _end_of_whole_rows(data, start, stop, layout, by_hand)
     table, lines, misfits = _read_rows(data, start, stop, layout)
     next_line = int(lines[-1])
     table, lines, broken = _with_misfits(table, lines[:-1], misfits, layout)
@@ -132,18 +134,17 @@ def _split(line: str, delimiter: str) -> list[str]:
         return [line]
 
 
-def _end_of_whole_rows(data: Bytes, start: int, layout: _Layout, by_hand: bool) -> int:
+def _end_of_whole_rows(data: Bytes, start: int, stop: int, layout: _Layout, by_hand: bool) -> int:
     """Where the last row begins if it looks cut off, or else where the data ends.
 
     A row without a line break is whole unless it lacks cells or leaves a quote or a number open.
     In a file that a machine wrote, it is also cut if its last cell is a stump of those above.
     An open number counts even before a line break, which an editor may have added.
     """
-    tail = data[max(start, len(data) - 2 * MAX_LINE_BYTES) :]
+    tail = last_lines(data, start, stop, 2 * _ROWS_COMPARED)
     if not tail.strip(b" \t\r\n\x1a"):
-        return len(data)
-    ends = bytes(tail).rstrip(b"\r\n").rsplit(b"\n", _ROWS_COMPARED)[-_ROWS_COMPARED:]
-    *above, last = b"\n".join(ends).splitlines()[-_ROWS_COMPARED:]
+        return stop
+    *above, last = tail.rstrip(b"\r\n").splitlines()[-_ROWS_COMPARED:]
     if len(last) > MAX_LINE_BYTES:
         raise TrackwayError(f"{layout.name}: {_TOO_LONG}.")
     cells = layout.split(last.decode(errors="replace"))
@@ -153,11 +154,11 @@ def _end_of_whole_rows(data: Bytes, start: int, layout: _Layout, by_hand: bool) 
     cut = unended and (len(cells) < width or last.count(b'"') % 2 == 1)
     if not cut and (at := len(cells) - 1) in layout.places:
         cell, others = cells[at].strip(), [row[at].strip() for row in rows if len(row) > at]
-        ending = re.escape(layout.delimiter + cell).encode() + rb'"?[\r\n]'
+        ending = re.compile(re.escape(layout.delimiter + cell).encode() + rb'"?[\r\n]')
         cut = _is_open(cell, others) or (
-            unended and not by_hand and _is_stump(cell, others) and not re.search(ending, data)
+            unended and not by_hand and _is_stump(cell, others) and not ending.search(data, 0, stop)
         )
-    return len(data) - len(tail) + tail.rindex(last) if cut else len(data)
+    return stop - len(tail) + tail.rindex(last) if cut else stop
 
 
 def _is_open(cell: str, others: Sequence[str]) -> bool:
@@ -209,7 +210,7 @@ def _parse(
         return "skip"
 
     names = list(map(str, range(len(layout.header))))
-    known = {} if careful else layout.kinds
+    known, decimal_point = Conversions() if careful else layout.conversions
     kinds = {names[at]: known.get(at, pa.string()) for at in layout.places}
     if not body.size:
         return pa.schema(kinds).empty_table(), misfits
@@ -225,7 +226,11 @@ def _parse(
             invalid_row_handler=set_aside if careful else None,
         ),
         pyarrow.csv.ConvertOptions(
-            check_utf8=False, column_types=kinds, include_columns=list(kinds), null_values=MISSING
+            check_utf8=False,
+            column_types=kinds,
+            include_columns=list(kinds),
+            null_values=MISSING,
+            decimal_point=decimal_point,
         ),
     )
     return table, misfits

@@ -8,11 +8,12 @@ import os
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_agent.formats.account import Account, Sieve, UnknownFileError
+from edge_agent.formats.account import Sieve, UnknownFileError
 from edge_agent.formats.content import Content, as_name
+from edge_agent.formats.haul import Haul
 from edge_agent.formats.options import ReadOptions
 from edge_agent.formats.positions import sift_positions
-from edge_agent.observations import Fixes, Observations
+from edge_agent.piles import Named
 
 _TITLE_LINES = 6
 _ROW = np.dtype([("lat", "f8"), ("lon", "f8"), ("date", "S11"), ("time", "S9")])
@@ -21,20 +22,20 @@ _CLOCK = slice(27, 35)  # among those bytes
 _ENDS = [26, 35]  # of the date and of the time
 
 
-def read_geolife(content: Content, options: ReadOptions, account: Account) -> Observations:
+def read_geolife(content: Content, options: ReadOptions, haul: Haul) -> None:
     lines = content.text(options.encoding).splitlines()
     if len(lines) < _TITLE_LINES or "OziExplorer" in lines[0] or "WGS 84" not in lines[1]:
         raise UnknownFileError(content.name, "it lacks the title of a GeoLife file in WGS 84")
     rows = lines[_TITLE_LINES:]
-    sieve = Sieve(account, content.name, range(_TITLE_LINES + 1, len(lines) + 1))
+    sieve = Sieve(haul.account, content.name, range(_TITLE_LINES + 1, len(lines) + 1))
     lat, lon, time_s = columns = _columns(rows)
     if (unread := np.isnan(time_s)).any():
         sieve.ignore(np.array([not row.strip() for row in rows]))
         sieve.reject(unread, "it is cut off or unreadable", rows.__getitem__)
     sift_positions(sieve, lat, lon)
     lat, lon, time_s = columns if sieve.keep.all() else columns[:, sieve.keep]
-    account.layouts["GeoLife"] += 1
-    return Observations(Fixes.build([_subject(content)], 0, time_s, lat, lon))
+    haul.account.layouts["GeoLife"] += 1
+    haul.add_fixes(Named([_subject(content)], 0), time_s, lat, lon)
 
 
 def _columns(rows: list[str]) -> NDArray[np.float64]:

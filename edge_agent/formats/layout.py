@@ -1,23 +1,24 @@
 """Tell what a table holds, and read it piece by piece."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from edge_agent.formats.account import Account, UnknownFileError
 from edge_agent.formats.coordinates import position_roles
+from edge_agent.formats.haul import Haul
 from edge_agent.formats.names import Roles
 from edge_agent.formats.options import ReadOptions
 from edge_agent.formats.rows import Rows, Setting
 from edge_agent.formats.sheet import Sheet
-from edge_agent.observations import Observations
 
 _AXES = {"lat": "longitudes", "lon": "latitudes"}  # what a lone one lacks
 
 
 def read_sheets(
-    sheets: Sequence[Sheet], stem: str, roles: Roles, options: ReadOptions, account: Account
-) -> Iterator[Observations]:
+    sheets: Sequence[Sheet], stem: str, roles: Roles, options: ReadOptions, haul: Haul
+) -> None:
     """Read the sheets of one file. Without a column of subjects, its `stem` names the one."""
+    account = haul.account
     faults = [_fault(sheet) for sheet in sheets]
     usable = [sheet for sheet, fault in zip(sheets, faults, strict=True) if not fault]
     unusable = [fault for fault in faults if fault]
@@ -31,7 +32,7 @@ def read_sheets(
         used: dict[str, str] = {}
         for piece in sheet.pieces():
             for rows in _split_by_kind(piece, setting, account):
-                yield rows.read()
+                rows.read(haul)
                 used |= {role: cells.name for role, cells in rows.columns.items()}
         layout = ", ".join(f"{role}={name}" for role, name in used.items())
         account.layouts[sheet.format if sheet.fixed else f"{sheet.format} with {layout}"] += 1

@@ -15,8 +15,15 @@ Positions = tuple[Floats, Floats]
 def sift_positions(sieve: Sieve, lat: Floats, lon: Floats) -> None:
     """Drop the failed fixes, which are empty or 0, 0, and reject those off the globe."""
     sieve.no_position(is_unplaced(lat, lon))
+    if is_within(lat, 90) and is_within(lon, 180):
+        return
     sieve.reject(np.abs(lat) > 90, "the latitude is outside -90..90", lambda row: f"{lat[row]}")
     sieve.reject(np.abs(lon) > 180, "the longitude is outside -180..180", lambda row: f"{lon[row]}")
+
+
+def is_within(degrees: Floats, limit: float) -> bool:
+    """Whether all are known, and no farther from 0. Usually so, which spares closer looks."""
+    return bool(-limit <= degrees.min(initial=0) and degrees.max(initial=0) <= limit)
 
 
 def is_unplaced(lat: Floats, lon: Floats) -> Mask:

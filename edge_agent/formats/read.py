@@ -6,8 +6,8 @@ A format's module is imported when a file needs it, so that none pays for anothe
 import os
 import re
 import unicodedata
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,10 @@ from edge_agent.errors import TrackwayError
 from edge_agent.formats.account import Account, Reading, UnknownFileError
 from edge_agent.formats.content import Content, suffix_of
 from edge_agent.formats.geolife import read_geolife
+from edge_agent.formats.haul import Haul
 from edge_agent.formats.names import OBSERVATIONS, Roles
 from edge_agent.formats.options import ReadOptions
-from edge_agent.observations import Fixes, Observations, Station, Visits
+from edge_agent.heap import keep_freed_memory
 from edge_agent.progress import steps
 
 # In a folder only these are opened: it may hold gigabytes of photographs beside its data.
@@ -43,13 +44,9 @@ _WHOLES = {"site.toml": "a site", MANIFEST: "an archive"}  # by the file that ma
 
 def read_files(paths: Sequence[Path], options: ReadOptions) -> Reading:
     """A file of unknown kind is an error if it was named, and is passed over in a folder."""
-    account, roles = Account(), Roles.of(OBSERVATIONS, options.column)
-    return _reading(_parts(paths, roles, options, account), roles, account)
-
-
-def _parts(
-    paths: Sequence[Path], roles: Roles, options: ReadOptions, account: Account
-) -> Iterator[Observations]:
+    keep_freed_memory()
+    haul, roles = Haul(), Roles.of(OBSERVATIONS, options.column)
+    account = haul.account
     files = list(_files(paths))
     for path, named in steps("Reading file", files, len(files)):
         try:
@@ -57,7 +54,7 @@ def _parts(
                 raise UnknownFileError(str(path.parent), f"it is {what}, so name it by itself")
             if not named and suffix_of(path) not in _SUFFIXES:
                 raise UnknownFileError(str(path), "it is of no format that Trackway reads")
-            yield from _read(Content.of(path), roles, options, account)
+            _read(Content.of(path), roles, options, haul)
             account.files += 1
         except UnknownFileError as error:
             if named:
@@ -66,6 +63,7 @@ def _parts(
     if not account.files:
         reasons = "".join(f"\n{error}" for error in account.passed_over[:5])
         raise TrackwayError(f"No file in {paths[0]} holds fixes or reads.{reasons}")
+    return _reading(haul, roles)
 
 
 def read_frame(frame: Any, options: ReadOptions) -> Reading:
@@ -73,9 +71,9 @@ def read_frame(frame: Any, options: ReadOptions) -> Reading:
     from edge_agent.formats.layout import read_sheets
     from edge_agent.formats.tables import frame_sheet
 
-    account, roles = Account(), Roles.of(OBSERVATIONS, options.column)
-    parts = read_sheets([frame_sheet(frame, roles)], "table", roles, options, account)
-    return _reading(parts, roles, account)
+    haul, roles = Haul(), Roles.of(OBSERVATIONS, options.column)
+    read_sheets([frame_sheet(frame, roles)], "table", roles, options, haul)
+    return _reading(haul, roles)
 
 
 def _files(paths: Iterable[Path]) -> Iterator[tuple[Path, bool]]:
@@ -108,17 +106,15 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield folder / entry.name
 
 
-def _read(
-    content: Content, roles: Roles, options: ReadOptions, account: Account
-) -> Iterable[Observations]:
-    suffix = suffix_of(content.path)
+def _read(content: Content, roles: Roles, options: ReadOptions, haul: Haul) -> None:
+    suffix, account = suffix_of(content.path), haul.account
     if suffix == ".plt":
-        return [read_geolife(content, options, account)]
+        return read_geolife(content, options, haul)
     may_be_log = suffix in _LOG_SUFFIXES or suffix not in _SUFFIXES
     if may_be_log and _GNSS_MESSAGE.search(content.head):
         from edge_agent.formats.receiver_log import read_receiver_log
 
-        return [read_receiver_log(content, account)]
+        return read_receiver_log(content, haul)
 
     from edge_agent.formats import gpx, layout, reader_log, records, tables
 
@@ -130,28 +126,19 @@ def _read(
         sheets = [log]
     else:
         sheets = tables.open_sheets(content, roles, options)
-    return layout.read_sheets(sheets, content.stem, roles, options, account)
+    return layout.read_sheets(sheets, content.stem, roles, options, haul)
 
 
-def _reading(parts: Iterable[Observations], roles: Roles, account: Account) -> Reading:
-    heard: deque[Visits] = deque()
-    stations: dict[str, Station] = {}
-
-    def fixes_of(part: Observations) -> Fixes:
-        heard.append(part.visits)
-        for name, station in part.stations.items():
-            stations[name] = stations[name].joined(station) if name in stations else station
-        return part.fixes
-
-    fixes = Fixes.merge(map(fixes_of, parts))
-    visits = Visits.merge(heard.popleft() for _ in range(len(heard)))
+def _reading(haul: Haul, roles: Roles) -> Reading:
+    reading, account = haul.sorted(), haul.account
+    fixes, visits = reading.fixes, reading.visits
     _check_choices(roles, account)
     _note_lookalikes("subjects", {*fixes.subjects, *visits.subjects}, account)
     _note_lookalikes("stations", visits.station_names, account)
     account.close(used=len(fixes) + len(visits))
     if account.rejected > account.no_position and not account.used:
         raise TrackwayError(f"No row could be used. {account.rejections[0]}.")
-    return Reading(fixes, visits, stations, notes=tuple(account.lines()), account=account)
+    return replace(reading, notes=tuple(account.lines()))
 
 
 def _note_lookalikes(what: str, names: Iterable[str], account: Account) -> None:

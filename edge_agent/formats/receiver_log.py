@@ -4,16 +4,17 @@ import numpy as np
 
 from edge_agent.formats.account import Account
 from edge_agent.formats.content import Content
+from edge_agent.formats.haul import Haul
 from edge_agent.formats.nav_sol import NavSolDecoder
-from edge_agent.observations import Fixes, Observations
+from edge_agent.piles import Named
 from edge_agent.units import DAY_S
 from firmware.drivers.fix import undo_rollover
 from firmware.drivers.gnss import GnssDecoder
 from firmware.wire.records import Fix
 
 
-def read_receiver_log(content: Content, account: Account) -> Observations:
-    log = content.data
+def read_receiver_log(content: Content, haul: Haul) -> None:
+    log, account = content.data, haul.account
     decoder = NavSolDecoder(log) if NavSolDecoder.suits(log) else GnssDecoder()
     fixes: list[Fix] = []
     for number, line in enumerate(log.splitlines(keepends=True), start=1):
@@ -30,8 +31,7 @@ def read_receiver_log(content: Content, account: Account) -> Observations:
         account.assume(f"{content.name} has no sound RMC, NAV-PVT or NAV-SOL, which date a fix.")
     time_s, lat_e5, lon_e5, accuracy_m = np.array([fix[:4] for fix in fixes]).reshape(-1, 4).T
     known_m = np.where(accuracy_m > 0, accuracy_m, np.nan)
-    track = Fixes.build([content.stem], 0, time_s, lat_e5 / 1e5, lon_e5 / 1e5, known_m)
-    return Observations(track)
+    haul.add_fixes(Named([content.stem], 0), time_s, lat_e5 / 1e5, lon_e5 / 1e5, known_m)
 
 
 def _following(before: Fix, fix: Fix, account: Account) -> Fix:

@@ -13,6 +13,7 @@ from edge_agent.formats.account import Sieve
 from edge_agent.formats.accuracy import read_accuracy_m
 from edge_agent.formats.cells import Cells, each_distinct, matches
 from edge_agent.formats.coordinates import position_roles, read_positions
+from edge_agent.formats.haul import Haul
 from edge_agent.formats.options import ReadOptions
 from edge_agent.formats.positions import (
     Ids,
@@ -24,7 +25,7 @@ from edge_agent.formats.positions import (
 from edge_agent.formats.sheet import Sheet
 from edge_agent.formats.times import TimeReader, dates_in
 from edge_agent.geo import Floats
-from edge_agent.observations import Fixes, Observations, Station, Visits
+from edge_agent.piles import Named
 
 _FALSE = dict.fromkeys(["FALSE", "F", "0", "NO", "NO FIX"], 1)
 _LIKE_A_TAG = re.compile(r"(?i)tag|signal$|serial|card|plate|code$")
@@ -61,7 +62,7 @@ class Rows:
     columns: dict[str, Cells]  # those that turn out to have no use are removed
     sieve: Sieve
 
-    def read(self) -> Observations:
+    def read(self, haul: Haul) -> None:
         if "visible" in self.columns:
             hidden = self.columns["visible"].look_up(_FALSE) == 1
             self.sieve.leave_out(hidden, "marked as not visible")
@@ -75,9 +76,10 @@ class Rows:
         if positions and stations and self.setting.holds_reads is None:
             self.setting.holds_reads = self._are_reads(stations, positions)
         if positions and not (stations and self.setting.holds_reads):
-            return self._fixes(positions)
-        assert stations
-        return self._visits(stations, positions)
+            self._read_fixes(positions, haul)
+        else:
+            assert stations
+            self._read_visits(stations, positions, haul)
 
     def _are_reads(self, stations: Ids, positions: Positions) -> bool:
         """A GPS export may name its study site or logger too, but then the positions move."""
@@ -96,7 +98,7 @@ class Rows:
             )
         return False
 
-    def _fixes(self, positions: Positions) -> Observations:
+    def _read_fixes(self, positions: Positions, haul: Haul) -> None:
         self._forget("station", "leave", "duration", "reads")
         lat, lon = positions
         sift_positions(self.sieve, lat, lon)
@@ -106,7 +108,7 @@ class Rows:
         index, *kept = self._kept(index, time_s, lat, lon, accuracy_m, self._tolerance_m())
         if "subject" not in self.columns and is_in_two_places(*kept[:3]):
             self._ask_for_subjects("has fixes that are far apart at nearly the same time")
-        return Observations(Fixes.build(subjects, index, *kept))
+        haul.add_fixes(Named(subjects, index), *kept)
 
     def _tolerance_m(self) -> Floats:
         if "tolerance" not in self.columns:
@@ -120,7 +122,7 @@ class Rows:
                 "column with --column subject=NAME, or add --column subject= if there is just one."
             )
 
-    def _visits(self, stations: Ids, positions: Positions | None) -> Observations:
+    def _read_visits(self, stations: Ids, positions: Positions | None, haul: Haul) -> None:
         self._forget("accuracy", "hdop", "argos_class", "tolerance")
         enter_s = leave_s = self._times_s()
         if "leave" in self.columns:
@@ -139,13 +141,16 @@ class Rows:
                 self._ask_for_subjects(f"has a column {name!r}")
         self._reject_unnamed(stations, "station")
         index, station, *kept = self._kept(index, stations[1], enter_s, leave_s, reads)
-        heard = np.bincount(station, minlength=len(stations[0])) > 0
-        station_names = list(compress(stations[0], heard))
-        visits = Visits.build(subjects, index, station_names, (heard.cumsum() - 1)[station], *kept)
-        known = dict.fromkeys(station_names, Station())
+        haul.add_visits(Named(subjects, index), self._heard_at(stations[0], station), *kept)
         if positions:
-            known |= place_stations(stations, positions, self.sieve.keep)
-        return Observations(visits=visits, stations=known)
+            haul.add_stations(place_stations(stations, positions, self.sieve.keep))
+
+    def _heard_at(self, station_names: list[str], station: np.ndarray) -> Named:
+        """Leave out the stations that only rejected rows name."""
+        if self.sieve.keep.all():
+            return Named(station_names, station)
+        heard = np.bincount(station, minlength=len(station_names)) > 0
+        return Named(list(compress(station_names, heard)), (heard.cumsum() - 1).take(station))
 
     def _spare_headings(self) -> list[str]:
         used = {cells.name for cells in self.columns.values()}

@@ -31,6 +31,7 @@ from edge_agent.units import DAY_S
 _EARLIEST_S, _LATEST_S = -2_208_988_800, 7_258_118_400  # the years 1900 and 2200
 _UNIX_S = (3e8, 4.2e9)  # 1979 to 2103, a span that tells seconds from milliseconds
 _SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100, as spreadsheets count
+_SAMPLE_ROWS = 100
 _DATE_AND_CLOCK = r"^(?P<date>.*?)(?:[\sTt,_]+(?P<clock>\d\d?(?::|\.\d\d\.\d\d$).*))?$"
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d+\.?")
 _PACKED = r"^(\d{8})[T _]?(\d\d)(\d\d)"
@@ -114,12 +115,13 @@ class TimeReader:
             return self._parse(
                 Cells(date.name, pc.binary_join_element_wise(date.text, clock.text, " "))
             )
-        times = _Times.of_pairs(each_distinct(clock.text, spellings.clock_s))
+        times = _clocks(clock.text)
         share = _numbers(clock)  # of a day
         since_midnight_s = np.where(
             (share >= 0) & (share < 1), np.round(share * DAY_S), times.wall_s
         )
-        return _Times(self._parse(date).wall_s // DAY_S * DAY_S + since_midnight_s, times.zoned)
+        midnight_s = np.floor(self._parse(date).wall_s / DAY_S) * DAY_S
+        return _Times(midnight_s + since_midnight_s, times.zoned)
 
     def _parse(self, cells: Cells) -> _Times:
         time_format = self.options.time_format
@@ -143,7 +145,7 @@ class TimeReader:
         parts = pc.extract_regex(text, _DATE_AND_CLOCK)
         days, clocks = (pc.struct_field(parts, name) for name in ("date", "clock"))
         # A bare date among dates with times is midnight, as spreadsheets and R write it.
-        times = _Times.of_pairs(each_distinct(clocks, lambda c: spellings.clock_s(c or "0:00")))
+        times = _clocks(pc.if_else(pc.equal(clocks, ""), "00:00", clocks))
         dates, index = encode(days)
         times.wall_s = times.wall_s + self._midnights_s(dates, index, cells)[index]
         return times
@@ -233,7 +235,7 @@ def dates_in(cells: Cells) -> list[str]:
 def _is_clock_alone(cells: Cells) -> bool:
     if pa.types.is_timestamp(cells.array.type):
         return False
-    sample = Cells(cells.name, cells.text.drop_null()[:100])
+    sample = cells.first_filled(_SAMPLE_ROWS)
     alone = matches(sample.text, _CLOCK_ALONE) & ~matches(sample.text, _CLOCK_FIRST)
     return len(sample) > 0 and alone.mean() > 0.5
 
@@ -251,17 +253,27 @@ def _iso(array: pa.ChunkedArray) -> _Times | None:
     return None
 
 
+def _clocks(text: pa.ChunkedArray) -> _Times:
+    """Seconds after midnight. With a colon after two digits they may well be ISO 8601."""
+    has_hours = pc.all(pc.equal(pc.find_substring(text, ":"), 2)).as_py()
+    plain = has_hours and _iso(pc.binary_join_element_wise("1970-01-01", text, "T"))
+    return plain or _Times.of_pairs(each_distinct(text, spellings.clock_s))
+
+
 def _numbers(cells: Cells) -> Floats:
+    if pa.types.is_integer(cells.array.type) or pa.types.is_float64(cells.array.type):
+        return as_numpy(cells.array.cast(pa.float64(), safe=False))
     return parse_numbers(pc.replace_substring(cells.text, ",", "."))
 
 
 def _counted(cells: Cells) -> _Times | None:
     """Unix time in any unit, or a spreadsheet's days. The typical value tells which."""
-    sample = _numbers(Cells(cells.name, cells.text.drop_null()[:100]))
+    sample = _numbers(cells.first_filled(_SAMPLE_ROWS))
     if np.isnan(sample).sum() * 2 >= len(sample):
         return None
     numbers = _numbers(cells)
-    typical = np.nanquantile(numbers, 0.5, method="lower")
+    known = numbers[~np.isnan(numbers)]
+    typical = np.quantile(known[:: len(known) // _SAMPLE_ROWS + 1], 0.5, method="lower")
     for per_second in (1, 1e3, 1e6, 1e9):
         if _UNIX_S[0] <= typical / per_second < _UNIX_S[1]:
             time_s = numbers / per_second

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from edge_agent.geo import Floats
 from edge_agent.notes import Notes
-from edge_agent.sorted_rows import Ints, Mask, SortedRows
+from edge_agent.observations import Ints, Mask
+from edge_agent.sorted_rows import SortedRows
 
 RowsT = TypeVar("RowsT", bound=SortedRows)
 

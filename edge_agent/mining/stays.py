@@ -1,7 +1,6 @@
 """Stays: where a subject lingered, from its fixes or from its visits to stations."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from edge_agent.dataset import Dataset
 from edge_agent.geo import EARTH_RADIUS_M, Floats, lat_lon, unit_vectors
+from edge_agent.heap import keep_freed_memory
 from edge_agent.kernels.space import chord_m
 from edge_agent.kernels.stays import stay_spans
 from edge_agent.mining.cleaning import clean_fixes, without_strays
@@ -95,7 +95,7 @@ def _stay_table(batch: Observations, notes: Notes, options: StayOptions) -> Tabl
 
 def find_stays(batch: Observations, notes: Notes, options: StayOptions) -> Stays:
     """Clean the fixes, fold the visits, and find the stays of both."""
-    _keep_freed_memory()
+    keep_freed_memory()
     subjects = tuple(sorted({*batch.fixes.subjects, *batch.visits.subjects}))
     index = {name: at for at, name in enumerate(subjects)}
     parts = [
@@ -109,16 +109,6 @@ def find_stays(batch: Observations, notes: Notes, options: StayOptions) -> Stays
     }
     order = np.lexsort((columns["start_s"], columns["subject"]))
     return Stays(subjects, **{name: column[order] for name, column in columns.items()})
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Have one track's arrays reuse the memory of the last, since fresh pages are slow to touch.
-
-    glibc keeps up to twice the largest block under 32 MiB that it has seen freed, and returns the
-    rest to the system. This block is never written, so it takes no memory itself.
-    """
-    np.empty(30 << 20, np.uint8)
 
 
 def _of_track(track: Fixes, notes: Notes, options: StayOptions) -> Columns:

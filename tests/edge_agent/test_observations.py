@@ -80,3 +80,19 @@ def test_two_accounts_of_a_station_are_joined():
     here, there = Station(listening=((0, 5),)), Station(1, 2, ((3, 9),))
     assert here.joined(there) == Station(1, 2, ((0, 5), (3, 9)))
     assert Station(7, 8).joined(Station(1, 2)) == Station(7, 8)
+
+
+@pytest.mark.parametrize("outlier_s", [0.0, 1e15])
+def test_many_rows_are_sorted_exactly_even_where_one_time_is_far_from_the_rest(outlier_s):
+    rng = np.random.default_rng(1)
+    subject, time_s = rng.integers(0, 3, 250_000), 1.7e9 + rng.integers(0, 10**6, 250_000) / 1000
+    time_s[0] += outlier_s
+    fixes = Fixes.build("cab", subject, time_s, time_s % 1, 2)
+    expected = sorted({("cab"[who], when) for who, when in zip(subject, time_s, strict=True)})
+    assert [row[:2] for row in fix_rows(Observations(fixes))] == expected
+    assert np.array_equal(fixes.lat, fixes.time_s % 1)
+
+
+def test_a_value_that_fills_its_column_gives_way_to_other_values():
+    parts = [Fixes.build("a", 0, [n, n + 0.5], 1, 2, each) for n, each in enumerate([7, 7, 9, 7])]
+    assert Fixes.merge(parts).accuracy_m.tolist() == [7, 7, 7, 7, 9, 9, 7, 7]

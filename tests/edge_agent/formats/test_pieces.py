@@ -33,6 +33,7 @@ BODIES = {
     "line breaks in quotes": "".join(rows(note='"a\n""b""\nc"')) + "1,2026-03-20,95,4,x\n",
     "a stray quote": with_line('7,2026-03-20 10:00,52.1,4.1,a 5" nail\n'),
     "a word for a number": with_line("7,2026-03-20 10:00,north,4.1,x\n"),
+    "a decimal comma among points": with_line('7,2026-03-20T10:00:00Z,"52,5",4.1,x\n'),
     "a failed fix": with_line("7,2026-03-20T10:00:00Z,NA,,x\n"),
     "another spelling of time": with_line("7,20 Mar 2026 10:00,52.1,4.1,x\n"),
     "half a row": with_line("7,2026-03\n\n"),

@@ -1,0 +1,98 @@
+"""Columns that grow part by part, so that rows from many pieces and files are sorted just once.
+
+A column that holds one value throughout is a read-only view of that value, and takes no memory.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from edge_agent.threads import in_blocks
+
+Columns = dict[str, NDArray[Any]]
+
+# A column grows in leaps, since malloc holds on to each of the sizes that it has outgrown.
+_LEAP, _AMPLE_ROWS = 8, 9_000_000
+
+
+class Named(NamedTuple):
+    """A column of text."""
+
+    names: Sequence[str]  # in any order, and they may repeat
+    places: ArrayLike  # of each row's name among them
+
+
+Part = Mapping[str, Named | ArrayLike]  # by column; a single value stands for the whole column
+
+
+class Pile:
+    """The first column says how many rows a part has. Those of text are kept as numbers."""
+
+    def __init__(self, dtypes: Mapping[str, type]) -> None:
+        self._columns: Columns = {name: np.empty(0, dtype) for name, dtype in dtypes.items()}
+        self._numbers: dict[str, dict[str, int]] = defaultdict(dict)  # of each column's names
+        self._size = 0
+
+    def add(self, part: Part) -> None:
+        size = np.asarray(part[next(iter(self._columns))]).size
+        for name, column in self._columns.items():
+            given = part[name]
+            more = self._numbered(name, given, size) if isinstance(given, Named) else given
+            more = np.asarray(more, column.dtype)
+            more = more if more.ndim else np.broadcast_to(more, size)
+            self._columns[name] = _extended(column, self._size, more)
+        self._size += size
+
+    def _numbered(self, column: str, text: Named, size: int) -> ArrayLike:
+        numbers = self._numbers[column]
+        # Where the first part has every name, these numbers are in order and can stand.
+        numbers.update(zip(sorted(set(text.names).difference(numbers)), count(len(numbers))))
+        own = np.fromiter(map(numbers.__getitem__, text.names), np.int32)
+        return own.take(np.asarray(text.places)) if size else ()
+
+    def emptied(self) -> tuple[dict[str, tuple[str, ...]], Columns]:
+        """The sorted names of each column of text, which now counts into them, and the columns.
+
+        The pile keeps nothing, so that the caller can free one column at a time.
+        """
+        columns = {name: self._columns.pop(name)[: self._size] for name in list(self._columns)}
+        names = defaultdict(tuple, {c: tuple(sorted(own)) for c, own in self._numbers.items()})
+        for column, numbers in self._numbers.items():
+            if names[column] != tuple(numbers):
+                ranks = np.argsort([numbers[name] for name in names[column]]).astype(np.int32)
+                columns[column] = taken(ranks, columns[column])
+        return names, columns
+
+
+def taken(column: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
+    """As `column[rows]`, for rows that are in range."""
+    if is_constant(column):
+        return np.broadcast_to(column[:1], len(rows))
+    out = np.empty(len(rows), column.dtype)
+    # In its usual mode, `take` would work on a copy of `out`.
+    in_blocks(lambda block: column.take(rows[block], out=out[block], mode="clip"), len(rows))
+    return out
+
+
+def is_constant(column: NDArray[Any]) -> bool:
+    """Whether it is the view of a single value. Other columns may be constant too."""
+    return column.strides == (0,)
+
+
+def _extended(column: NDArray[Any], size: int, more: NDArray[Any]) -> NDArray[Any]:
+    """Put more rows after the first `size`. Spare room takes no memory until it is written."""
+    if not size or not len(more):
+        return column if size else more
+    rows = size + len(more)
+    if is_constant(column) and is_constant(more) and column[:1].tobytes() == more[:1].tobytes():
+        return np.broadcast_to(more[0], rows)
+    if rows > len(column):
+        room = min(_LEAP * rows, max(2 * rows, _AMPLE_ROWS))
+        column, filled = np.empty(room, column.dtype), column[:size]
+        column[:size] = filled
+    column[size:rows] = more
+    return column

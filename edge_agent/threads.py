@@ -1,0 +1,35 @@
+"""Share array work among the cores. numpy lets other threads run while it computes."""
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import TypeVar
+
+A = TypeVar("A")
+T = TypeVar("T")
+
+# Few enough rows for temporaries to stay in the processor's cache, and enough that threads
+# seldom wait for each other.
+_BLOCK = 50_000
+_LEAST_ROWS = 100_000  # of a thread; with fewer it would cost more than it saves
+
+
+def in_blocks(work: Callable[[slice], T], size: int) -> list[T]:
+    """Do the work on each block of so many rows, and give its results in order."""
+    blocks = [slice(first, min(first + _BLOCK, size)) for first in range(0, size, _BLOCK)]
+    return on_threads(work, blocks, size)
+
+
+def on_threads(work: Callable[[A], T], items: Sequence[A], rows: int) -> list[T]:
+    """As `map`, for items of like size that come to so many rows in all."""
+    count = min(os.cpu_count() or 1, rows // _LEAST_ROWS, len(items))
+    if count < 2:
+        return list(map(work, items))
+    from concurrent.futures import ThreadPoolExecutor
+
+    def share(nth: int) -> list[T]:
+        return list(map(work, items[len(items) * nth // count : len(items) * (nth + 1) // count]))
+
+    with ThreadPoolExecutor(count - 1) as threads:
+        others = threads.map(share, range(1, count))
+        return [*share(0), *chain.from_iterable(others)]
