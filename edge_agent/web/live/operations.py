@@ -7,6 +7,8 @@ from flask import Blueprint, request
 
 from edge_agent.alerts import orders
 from edge_agent.alerts.listing import acknowledge
+from edge_agent.alerts.moments import Moments
+from edge_agent.alerts.trails import Trails
 from edge_agent.alerts.whereabouts import whereabouts
 from edge_agent.clock import machine_clock
 from edge_agent.errors import TrackwayError
@@ -38,7 +40,8 @@ def operations_blueprint(library: Library, lookups: Lookups) -> Blueprint:
     def where() -> Json:
         if not (name := request.args.get("subject")):
             raise TrackwayError("Add ?subject= with a name or a tag's id.")
-        found = _whereabouts(library, name)
+        with Site(library.path, read_only=True) as site:
+            found = _whereabouts(site, name)
         lookups.note(asker(), "whereabouts", [found["subject"]])
         return found
 
@@ -55,20 +58,16 @@ def asker() -> str:
     return request.remote_addr or "unknown"
 
 
-def _whereabouts(library: Library, name: str) -> Json:
-    with Site(library.path, read_only=True) as site:
-        try:
-            tables = {k: list(records(v)) for k, v in whereabouts(site, name)._asdict().items()}
-        except TrackwayError:
-            if name not in library.search(name):
-                raise
-            return {"subject": name, "imported": True, "sightings": [], "next": []}
-        subject = tables["sightings"][0]["subject"] if tables["sightings"] else name  # not its tag
-        watched, armed = (
-            subject in orders.watch_list(site.store),
-            subject in orders.guards(site.store),
-        )
-    return {"subject": subject, "imported": False, "watched": watched, "armed": armed} | tables
+def _whereabouts(site: Site, name: str) -> Json:
+    subject = Trails(site, Moments.of(site)).subject_called(name, or_new_tag=True)
+    sightings, guesses = whereabouts(site, subject)
+    return {
+        "subject": subject,
+        "watched": subject in orders.watch_list(site.store),
+        "armed": subject in orders.guards(site.store),
+        "sightings": list(records(sightings)),
+        "next": list(records(guesses)),
+    }
 
 
 def _given(name: str) -> str:

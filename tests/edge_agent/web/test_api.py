@@ -8,7 +8,6 @@ import pytest
 
 from edge_agent.alerts import book
 from edge_agent.clock import machine_clock
-from edge_agent.ingest import Arrival, Ingest
 from edge_agent.inputs import open_inputs
 from edge_agent.site import Site
 from edge_agent.site.assigning import assignment_table
@@ -19,7 +18,7 @@ from edge_agent.web.live.standing import condition
 from edge_agent.web.lookups import LOOKUPS_FILE
 from edge_agent.web.tiles import Tiles
 from firmware.wire.records import FailedFix
-from tests.edge_agent.gateway.bench import fix, new_sender
+from tests.edge_agent.gateway.bench import Gateway, fix, new_sender
 from tests.edge_agent.web.samples import write_fixes, write_mbtiles, write_rides
 
 
@@ -77,6 +76,19 @@ def test_a_subject_is_found_by_name_or_tag_before_it_is_ever_heard(run, ridden, 
     assert client.get("/api/subjects?like=c0ffee").json == ["Joanna"]
 
 
+def test_a_tag_that_was_never_heard_stands_for_its_subject(run, ridden, client_of):
+    run("assign", ridden, "C0FFEE0012", "Joanna")
+    run("watch", ridden, "Joanna")
+    found = client_of(ridden).get("/api/whereabouts?subject=c0ffee0012").json
+    assert (found["subject"], found["watched"], found["sightings"]) == ("Joanna", True, [])
+    assert looks(ridden) == [("127.0.0.1", "whereabouts", "Joanna")]
+
+
+def test_a_subject_that_only_a_file_knows_has_whereabouts(ridden, client_of):
+    found = client_of(ridden).get("/api/whereabouts?subject=bob").json
+    assert [each["station"] for each in found["sightings"][:3]] == ["C", "B", "A"]
+
+
 def test_lookups_are_logged_once_and_lose_a_forgotten_name(run, ridden, client_of):
     client = client_of(ridden)
     for route in ["whereabouts?subject=bob"] * 2 + ["records?subject=ann", "findings"]:
@@ -128,16 +140,12 @@ def test_the_clock_is_set_from_a_phone(tmp_path, client_of):
 
 
 def test_a_collar_without_a_fix_is_told_from_a_stopped_gateway(site, client_of):
-    collar, clock = new_sender(site, "collar", "tracker", time.time), machine_clock("always")
-    ingest, client = Ingest(site, clock), client_of(site.path)
+    collar = new_sender(site, "collar", "tracker", time.time)
+    gateway, client = Gateway(site, machine_clock("always")), client_of(site.path)
 
     def after(*records):
-        for each in (records, ()):
-            frame = collar.frame(each)
-            collar.read(
-                frame, ingest.receive([Arrival(frame, "test", clock.monotonic_s())])[0].data
-            )
-        ingest.flush()
+        gateway.send(collar, records)
+        gateway.ingest.flush()
         (device,) = client.get("/api/status").json["devices"]
         return device
 

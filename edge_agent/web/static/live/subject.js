@@ -8,8 +8,7 @@ function sightingName(sighting) {
   return sighting.station ?? coordinates(sighting);
 }
 
-function subjectParts({ subject, imported, watched, armed, sightings, next }) {
-  if (imported) return note(`No device reports ${subject}. The other tabs show what was imported.`);
+function subjectParts({ subject, watched, armed, sightings, next }) {
   const [last] = sightings;
   const order = (what) => () => change(what, { subject });
   const where = last && `Last ${last.station ? "heard" : "fixed"} at ${sightingName(last)}`;
