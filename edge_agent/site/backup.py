@@ -23,7 +23,9 @@ def back_up(site: Site, target: Path) -> None:
     try:
         _copy_store(site.store, target / STORE_FILE)
         for each in site.path.iterdir():  # after the store, as a key is written before its device
-            if not any(each.match(pattern) for pattern in _SET_ASIDE):
+            if each == site.keys.folder:  # it may be a link to an encrypted disk
+                _copy_privately(each.resolve(strict=True), target / each.name)
+            elif not any(each.match(pattern) for pattern in _SET_ASIDE):
                 _copy_privately(each, target / each.name)
         settings = (site.path / SETTINGS_FILE).read_text("utf-8-sig", errors="replace")
         write_private(target / SETTINGS_FILE, settings)  # last, as it makes the folder a site

@@ -17,6 +17,7 @@ from edge_agent.site.forgetting import forget
 from edge_agent.store.status import Now
 from tests.edge_agent.gateway.bench import NOON_S, ManualClock, at, fix
 from tests.edge_agent.gateway.test_forgetting import bytes_of
+from tests.host_tools.collect.network import files_of
 
 TAG = "E2003412B802011234567890"
 
@@ -164,6 +165,16 @@ def test_a_backup_has_the_files_that_the_settings_may_name(site, run, tmp_path):
     assert (siren.read_text(), siren.stat().st_mode & 0o777) == ("#!/bin/sh\n", 0o700)
     assert not (tmp_path / "copy" / "results.db").exists()
     assert bytes_of(tmp_path / "copy" / "keys").count("é".encode()) == 1
+
+
+def test_a_backup_has_the_keys_even_if_they_are_kept_on_another_disk(gateway, run, tmp_path):
+    gateway.add("collar", "tracker")
+    keys = (gateway.path / "keys").rename(tmp_path / "encrypted")
+    (gateway.path / "keys").symlink_to(keys)
+    (keys / "loop").symlink_to(keys)
+    run("backup", gateway.path, tmp_path / "copy")
+    keys.joinpath("loop").unlink()
+    assert files_of(tmp_path / "copy" / "keys") == files_of(keys)
 
 
 def test_the_agent_does_not_run_on_without_one_of_its_threads(tmp_path, monkeypatch):
