@@ -38,9 +38,10 @@ class Plan:
                 declared = load_method(method).options.declared()[option]
                 if declared.kind.repeatable:
                     given[method].setdefault(option, []).append(value)
+                elif declared.kind is FLAG:
+                    given[method][option] = _FLAG_WORDS.get(str(value).lower(), value)
                 else:
-                    is_flag = declared.kind is FLAG
-                    given[method][option] = _FLAG_WORDS.get(value, value) if is_flag else value
+                    given[method][option] = value
         plan = cls(tuple(inputs), given, tuple(skipped))
         for name in NAMES:  # so that a bad value is refused before the work
             plan.options(name)

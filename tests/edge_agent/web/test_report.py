@@ -30,7 +30,7 @@ def report(run, tmp_path):
 
 def test_each_command_in_it_repeats_its_result(run, report, rides, monkeypatch):
     monkeypatch.chdir(rides.parent)
-    options = "--set", "min-stays=2", "--set", "routes.directed=true", "--from", "2026-06-02"
+    options = "--set", "min-stays=2", "--set", "routes.directed=True", "--from", "2026-06-02"
     results = report(rides, *options)["findings"]["results"]
     assert "--directed" in results["routes"]["command"]
     assert "--directed" not in results["graph"]["command"]
