@@ -6,7 +6,6 @@ import threading
 from contextlib import ExitStack
 
 from hw_sim.sensors.tag_bytes import beacon_address, beacon_advert
-from tests.chain.boards import Agent
 from tests.rig import wait_for
 from tests.toolchain import ROOT
 
@@ -19,7 +18,7 @@ def _advertise(chip, tag, stopping):
         chip.advertise(beacon_address(tag), -48, beacon_advert(tag))
 
 
-def test_the_manual_leads_to_a_theft_alert(run, new_chip, tmp_path, monkeypatch):
+def test_the_manual_leads_to_a_theft_alert(run, start_agent, new_chip, tmp_path, monkeypatch):
     manual = (ROOT / "docs" / "first-alert.md").read_text()
     chip, site, stopping = new_chip(blank=True, heap_kb=128), tmp_path / "town", threading.Event()
     for written, typed in (_HURRY | {"/dev/ttyUSB0": str(chip.console.path)}).items():
@@ -27,22 +26,21 @@ def test_the_manual_leads_to_a_theft_alert(run, new_chip, tmp_path, monkeypatch)
     beacon = threading.Thread(
         target=_advertise, args=(chip, re.search("[0-9A-F]{40}", manual)[0], stopping)
     )
-    agent, last = Agent(site, tmp_path / "agent.log"), None
+    agent = last = None
     monkeypatch.chdir(tmp_path)
     chip.power_on()
     with ExitStack() as stack:
-        stack.callback(agent.kill)
         for language, block in _BLOCK.findall(manual):
             if language == "text":
                 wait_for(lambda words=last, shown=block: shown.strip() in run(*words).stdout)
             elif language == "toml":
                 (site / "site.toml").write_text((site / "site.toml").read_text() + block)
                 agent.kill()
-                agent.start()
+                agent = start_agent(site)
             for line in re.findall(r"^trackway (.+)$", block, re.M):
                 last = shlex.split(line, comments=True)
                 if last[0] == "agent":
-                    agent.start()
+                    agent = start_agent(site)
                     beacon.start()
                     stack.callback(beacon.join)
                     stack.callback(stopping.set)

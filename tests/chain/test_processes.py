@@ -1,7 +1,6 @@
 """Real MicroPython on a pty and on Mosquitto, a real agent, and only the commands a user has."""
 
 import time
-from contextlib import ExitStack
 from itertools import count
 
 import pytest
@@ -14,7 +13,7 @@ from hw_sim.chip import WIFI
 from hw_sim.sensors.gnss_bytes import Position, nmea
 from hw_sim.sensors.tag_bytes import beacon_address, beacon_advert
 from tests import toolchain
-from tests.chain.boards import Agent, records_in_site, records_on_flash
+from tests.chain.boards import records_in_site, records_on_flash
 from tests.rig import wait_for
 
 EAGER = {"send_s": 0, "flush_s": 0, "retry_s": 1}
@@ -27,8 +26,8 @@ SETTINGS = {
 class Field:
     """A tracker on serial and a reader on MQTT. Each step gives one a fix and the other a tag."""
 
-    def __init__(self, run, site, chips, broker, agent):
-        self.run, self.site, self.chips, self.broker, self.agent = run, site, chips, broker, agent
+    def __init__(self, run, site, chips, broker):
+        self.run, self.site, self.chips, self.broker = run, site, chips, broker
         self.fixes, self.tags = [], []
         self._steps = count()
         self._start_s = int(time.time())
@@ -61,7 +60,7 @@ class Field:
 @pytest.fixture
 def field(run, new_chip, tmp_path):
     site, chips = tmp_path / "site", {name: new_chip(blank=True, heap_kb=128) for name in SETTINGS}
-    broker, agent = Mosquitto(toolchain.MOSQUITTO, tmp_path), Agent(site, tmp_path / "agent.log")
+    broker = Mosquitto(toolchain.MOSQUITTO, tmp_path)
     links = ["--port", chips["van"].console.path, "--broker", f"{HOST}:{broker.port}"]
     run("init", site, *links, "--trust-clock", "always")
     for name, settings in SETTINGS.items():
@@ -70,35 +69,33 @@ def field(run, new_chip, tmp_path):
             "device", "add", site, name, *(f"--set={key}={value}" for key, value in choices.items())
         )
     broker.config = configuration_path(site)
-    with ExitStack() as stack:
-        stack.enter_context(broker)
-        stack.callback(agent.kill)
-        yield Field(run, site, chips, broker, agent)
+    with broker:
+        yield Field(run, site, chips, broker)
 
 
-def test_every_record_is_stored_once_through_kills_and_a_wipe(field):
+def test_every_record_is_stored_once_through_kills_and_a_wipe(field, start_agent):
     field.install()
-    field.agent.start()
+    agent = start_agent(field.site)
     field.sense(5)
     field.wait_until_all_is_stored()
 
     field.sense(40)  # three seconds' worth at 9,600 baud, so the kill comes amid them
     wait_for(lambda: len(field.stored()[0]) > 5)
-    field.agent.kill()
+    agent.kill()
     field.broker.stop()
     field.sense(5)
     field.broker.start()
-    field.agent.start()
+    agent = start_agent(field.site)
     field.wait_until_all_is_stored()
 
-    field.agent.kill()
+    agent.kill()
     before = {name: records_on_flash(chip) for name, chip in field.chips.items()}
     assert before == {name: records_in_site(field.site, name) for name in field.chips}
     field.chips["van"].wipe_filesystem()
     field.chips["rack"].erase_flash()
     field.install()
     field.sense(5)
-    field.agent.start()
+    agent = start_agent(field.site)
     field.wait_until_all_is_stored()
 
     for name, chip in field.chips.items():

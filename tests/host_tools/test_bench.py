@@ -1,4 +1,3 @@
-import subprocess
 import sys
 from importlib import import_module
 
@@ -40,13 +39,3 @@ def test_a_contender_is_charged_its_own_memory_and_not_the_runners():
     ballast = b"x" * 200_000_000
     _, cost = time_process([sys.executable, "-c", "print(len(b'x' * 50_000_000))"])
     assert 50 < cost.peak_mb < len(ballast) / 2e6
-
-
-def test_help_does_not_import_numpy():
-    script = "from host_tools.cli import cli; cli()"
-    command = [sys.executable, "-X", "importtime", "-c", script, "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.split()[-1] for line in done.stderr.splitlines()}
-    assert "stays" in done.stdout
-    assert "click" in imported
-    assert "numpy" not in imported

@@ -1,12 +1,12 @@
 import io
 import sys
-import time
 
 import pytest
 
 from edge_agent.progress import steps
 from host_tools import progress
 from tests.edge_agent.formats.reading import saved
+from tests.rig import wait_for
 
 READS = "tag,station,time\n鹿,\x1b[2Jgate,2026-03-14T09:00Z\nbike,B,2026-03-14T09:00Z\n"
 
@@ -46,10 +46,7 @@ class Terminal(io.StringIO):
 def test_long_work_shows_progress_and_clears_it(monkeypatch):
     monkeypatch.setattr(sys, "stderr", Terminal())
     monkeypatch.setattr(progress, "_PATIENCE_S", 0.01)
-    deadline_s = time.monotonic() + 60
     with progress.showing_progress():
         for number in steps("Reading file", [1, 2], 2):
-            while f"Reading file {number} of 2" not in sys.stderr.getvalue():
-                assert time.monotonic() < deadline_s
-                time.sleep(0.01)
+            wait_for(lambda n=number: f"Reading file {n} of 2" in sys.stderr.getvalue())
     assert sys.stderr.getvalue().endswith(" \r")

@@ -18,9 +18,8 @@ from edge_agent.site.broker import SUBSCRIBER, configuration_path, password_of
 from edge_agent.site.devices import NewDevice, add_devices
 from hw_sim.broker import HOST, Mosquitto
 from tests import toolchain
-from tests.chain.boards import Agent
 from tests.edge_agent.alerts.post import alarm
-from tests.edge_agent.gateway.test_agent import User
+from tests.edge_agent.gateway.wires import User
 from tests.rig import wait_for
 
 _RECORDER = """
@@ -91,19 +90,17 @@ def test_a_message_that_fails_is_retried_in_order_and_holds_up_no_other_alert(ne
     assert told == ["test opened", "test cleared", "stolen opened", "stolen cleared"]
 
 
-def test_the_agent_publishes_once_the_broker_is_up_and_devices_cannot_read_it(tmp_path, stack):
+def test_the_agent_publishes_once_the_broker_is_up_and_devices_cannot_read_it(
+    tmp_path, stack, start
+):
     broker = Mosquitto(toolchain.MOSQUITTO, tmp_path)
     Site.create(tmp_path / "site", broker=f"{HOST}:{broker.port}").close()
     with (tmp_path / "site" / "site.toml").open("a") as file:
         file.write('alert_command = ["false"]\n')
     site = stack.enter_context(Site(tmp_path / "site"))
     (device,) = add_devices(site, [NewDevice("rack", "reader")])
-    agent = Agent(site.path, tmp_path / "agent.log")
-    stack.callback(agent.kill)
     raise_test(site)
-    agent.start()
-    wait_for(lambda: "by mqtt are failing" in (tmp_path / "agent.log").read_text())
-
+    start("agent", site.path).wait_to_say("by mqtt are failing")
     broker.config = configuration_path(site.path)
     stack.enter_context(broker)
     waiting = partial(site.store.rows, "SELECT DISTINCT destination FROM deliveries")

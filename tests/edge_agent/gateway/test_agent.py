@@ -3,23 +3,13 @@
 import json
 import math
 import os
-import pty
-import queue
 import random
 import resource
-import select
 import subprocess
-import sys
-import threading
 import time
-import tty
-from contextlib import ExitStack, suppress
-from itertools import count
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
 
 from edge_agent.alerts.listing import list_alerts
 from edge_agent.alerts.orders import watch
@@ -31,132 +21,17 @@ from edge_agent.site import Site
 from edge_agent.site.broker import configuration_path, password_of
 from edge_agent.store.records import read_records
 from edge_agent.store.status import device_status
-from firmware.wire.packets import Deframer, packets
 from firmware.wire.records import Alarm, Stranger
 from hw_sim.broker import HOST, Mosquitto
 from tests import toolchain
-from tests.edge_agent.gateway.bench import NOON_S, ManualClock, fixes, new_sender
+from tests.edge_agent.gateway.bench import ManualClock, fixes, new_sender
+from tests.edge_agent.gateway.wires import Cable, Pump, User, deliver, exchange
 from tests.rig import wait_for
-
-TRACKWAY = Path(sys.executable).with_name("trackway")
-
-
-class Process:
-    def __init__(self, log, *words):
-        self._log = log
-        with log.open("w") as file:
-            self.popen = subprocess.Popen([TRACKWAY, *words], stdout=file, stderr=file)
-
-    def wait_to_say(self, words):
-        wait_for(lambda: words in self._log.read_text() or self.popen.poll() is not None)
-        assert words in self._log.read_text()
-        return self
-
-    def kill(self):
-        self.popen.kill()
-        self.popen.wait()
-
-
-class User:
-    """An MQTT client that collects whatever the broker lets it read."""
-
-    def __init__(self, site, name, password):
-        self.name, self.messages, self.verdicts = name, queue.SimpleQueue(), []
-        self.client = client = Client(CallbackAPIVersion.VERSION2)
-        if name:
-            client.username_pw_set(name, password)
-        client.reconnect_delay_set(1, 1)
-        client.on_connect = self._on_connect
-        client.on_subscribe = lambda *_: self.verdicts.append("in")
-        client.on_message = lambda _, __, message: self.messages.put(message)
-        client.connect(*site.settings.broker)
-        client.loop_start()
-        wait_for(lambda: self.verdicts)
-
-    def _on_connect(self, client, _, _flags, reason, _properties):
-        if reason.is_failure:
-            self.verdicts.append("refused")
-        else:
-            client.subscribe("#")
-
-    def write(self, frame):
-        self.client.publish(f"trackway/up/{self.name}", frame)
-
-    def replies(self, timeout_s):
-        with suppress(queue.Empty):
-            return [self.messages.get(timeout=timeout_s).payload]
-        return []
-
-    def close(self):
-        self.client.disconnect()
-        self.client.loop_stop()
-
-
-class Cable:
-    """A pty that appears under a name, as a USB port does."""
-
-    def __init__(self, path):
-        self._path, self._deframer = path, Deframer()
-        self.near, self._far = pty.openpty()
-        tty.setraw(self._far)
-        path.symlink_to(os.ttyname(self._far))
-
-    def write(self, frame):
-        os.write(self.near, b"".join(packets(frame)))
-
-    def replies(self, timeout_s):
-        ready, _, _ = select.select([self.near], [], [], timeout_s)
-        return self._deframer.feed(os.read(self.near, 4096)) if ready else []
-
-    def close(self):
-        self._path.unlink()
-        os.close(self.near)
-        os.close(self._far)
-
-
-def exchange(sender, pipe, frame):
-    pipe.write(frame)
-    while replies := pipe.replies(timeout_s=1):
-        for reply in replies:
-            with suppress(ValueError):  # the answer to an earlier frame
-                return sender.read(frame, reply)
-    return None
-
-
-def deliver(sender, pipe, records):
-    first = sender.made
-    return wait_for(lambda: exchange(sender, pipe, sender.frame(records, first)))
-
-
-class Pump(threading.Thread):
-    """Sends each record until it is acknowledged, and then never again."""
-
-    def __init__(self, sender, pipe):
-        super().__init__(daemon=True)
-        self.sender, self._pipe, self.acknowledged, self.stopping = sender, pipe, [], False
-        self.start()
-
-    def run(self):
-        while not self.stopping:
-            first = len(self.acknowledged)
-            records = [*fixes(5, NOON_S + 60 * first), self.sender.visit("A1", first)]
-            if (
-                reply := exchange(self.sender, self._pipe, self.sender.frame(records, first))
-            ) and reply.acks:
-                self.acknowledged += records
-
-    def wait_for_more(self, records=1):
-        goal = len(self.acknowledged) + records
-        wait_for(lambda: len(self.acknowledged) >= goal)
-
-    def stop(self):
-        self.stopping = True
-        self.join()
 
 
 class Rig:
-    def __init__(self, folder, stack):
-        self._folder, self._stack, self._numbers = folder, stack, count()
+    def __init__(self, folder, stack, start):
+        self._folder, self._stack, self.start = folder, stack, start
         self.broker = Mosquitto(toolchain.MOSQUITTO, folder)
         options = {"broker": f"{HOST}:{self.broker.port}", "ports": [f"{folder}/tty*"]}
         self.site = stack.enter_context(
@@ -164,11 +39,6 @@ class Rig:
         )
         self.broker.config = configuration_path(self.site.path)
         stack.enter_context(self.broker)
-
-    def start(self, *words):
-        process = Process(self._folder / f"{next(self._numbers)}.log", *words)
-        self._stack.callback(process.kill)
-        return process
 
     def agent(self):
         return self.start("agent", self.site.path).wait_to_say("Connected to the broker")
@@ -206,9 +76,9 @@ class Rig:
 
 
 @pytest.fixture
-def rig(tmp_path):
+def rig(tmp_path, start):
     with ExitStack() as stack:
-        yield Rig(tmp_path, stack)
+        yield Rig(tmp_path, stack, start)
 
 
 def test_kills_and_a_broker_restart_lose_nothing_that_was_acknowledged(rig, run, tmp_path):

@@ -1,28 +1,22 @@
 """The live page in a real browser, served by a real agent with real MicroPython for a reader."""
 
 import re
-import subprocess
-import sys
 import time
-from urllib.error import URLError
-from urllib.request import urlopen
 
 import pytest
 
 from edge_agent.alerts.listing import list_alerts
 from edge_agent.clock import machine_clock
-from edge_agent.ingest import Arrival, Ingest
+from edge_agent.results.rounds import mine_round
 from edge_agent.site import Site
 from edge_agent.site.assigning import Wish, assign, assignment_table
 from edge_agent.site.devices import NewDevice, add_devices
 from edge_agent.web.live.access import PASSWORD_FILE, make_password
 from hw_sim.sensors.tag_bytes import beacon_address, beacon_advert
 from tests.browser import DESK, PHONE
-from tests.chain.boards import Agent
-from tests.edge_agent.gateway.bench import fix, new_sender
+from tests.edge_agent.gateway.bench import Gateway, fix, new_sender
 from tests.edge_agent.web.samples import HOSTILE, START_S, write_rides
-from tests.rig import wait_for
-from tests.toolchain import ROOT
+from tests.rig import answers, wait_for
 
 TAG = "AB" * 16
 EAGER = [
@@ -36,44 +30,18 @@ EAGER = [
 ]
 
 
-def address_in(log):
-    wait_for(lambda: "The page is at" in log.read_text())
-    return re.search(r"The page is at (\S+)", log.read_text())[1]
-
-
-def answers(url):
-    try:
-        urlopen(url).close()
-    except (URLError, ConnectionError) as error:
-        return hasattr(error, "code")
-    return True
-
-
 @pytest.fixture
-def serving(tmp_path):
+def serving(start):
     """Start `trackway serve` on a folder, and give its address."""
-    processes = []
+    return lambda path: url_of(start("serve", path, "--listen=127.0.0.1:0"))
 
-    def serving(path):
-        words = [
-            "-c",
-            "from host_tools.cli import cli; cli()",
-            "serve",
-            path,
-            "--listen=127.0.0.1:0",
-        ]
-        with (tmp_path / "serve.log").open("w") as log:
-            processes.append(subprocess.Popen([sys.executable, *words], stderr=log, cwd=ROOT))
-        return address_in(tmp_path / "serve.log")
 
-    yield serving
-    for process in processes:
-        process.kill()
-        process.wait()
+def url_of(process):
+    return f"http://127.0.0.1:{process.page_port()}/"
 
 
 @pytest.fixture
-def town(run, new_chip, tmp_path):
+def town(run, start_agent, new_chip, tmp_path):
     """A site that knows the habits of other bikes, its reader at Church, and its agent."""
     path, chip = tmp_path / "town", new_chip(blank=True)
     links = {"ports": [chip.console.path], "trust_clock": "always", "page": "127.0.0.1:0"}
@@ -84,24 +52,19 @@ def town(run, new_chip, tmp_path):
     run("assign", path, TAG, HOSTILE)
     chip.power_on()
     run("device", "install", path, "Church", chip.console.path)
-    with subprocess.Popen(
-        [sys.executable, "-m", "edge_agent.results", path], stdin=subprocess.PIPE, cwd=ROOT
-    ) as miner:
-        miner.wait()  # one round now, which the agent would only start after a minute
+    with Site(path) as site:
+        mine_round(site)  # which the agent would only start after a minute
     make_password(path / PASSWORD_FILE)
-    agent = Agent(path, tmp_path / "agent.log")
-    agent.start()
-    yield path, chip, agent
-    agent.kill()
+    return path, chip, start_agent(path)
 
 
 def pass_by(chip):
     chip.advertise(beacon_address(TAG), -60, beacon_advert(TAG))
 
 
-def test_the_two_in_the_morning_job(browser, town, tmp_path):
+def test_the_two_in_the_morning_job(browser, town):
     path, chip, agent = town
-    url = address_in(tmp_path / "agent.log")
+    url = url_of(agent)
     pass_by(chip)
     browser.open(url, PHONE)
     browser.type("#password", (path / PASSWORD_FILE).read_text().strip())
@@ -136,7 +99,7 @@ def test_the_two_in_the_morning_job(browser, town, tmp_path):
     assert (browser.errors, browser.requests_outside(url)) == ([], [])
 
     agent.kill()
-    wait_for(lambda: not answers(url))
+    wait_for(lambda: not answers(agent.page_port()))
     browser.wait_for("The gateway does not answer", "#problem")
 
 
@@ -162,16 +125,11 @@ def test_a_collar_is_assigned_and_the_clock_is_set(browser, serving, tmp_path):
 def test_the_map_finds_the_first_collars_and_shows_them_all(browser, serving, site):
     browser.open(serving(site.path), DESK)
     browser.wait_for("Nothing has a position yet", "#tools")
-    clock = machine_clock("always")
-    ingest = Ingest(site, clock)
+    gateway = Gateway(site, machine_clock("always"))
     for name, lat_e5 in (("north", 5_300_000), ("south", 5_200_000)):
-        collar = new_sender(site, name, "tracker", time.time)
-        assign(site, [Wish(name, f"{name} goose")])
-        for each in ([fix(int(time.time()), lat_e5)], ()):
-            frame = collar.frame(each)
-            (reply,) = ingest.receive([Arrival(frame, "test", clock.monotonic_s())])
-            collar.read(frame, reply.data)
-    ingest.flush()
+        collar = new_sender(site, name, "tracker", time.time, target=f"{name} goose")
+        gateway.send(collar, [fix(int(time.time()), lat_e5)])
+    gateway.ingest.flush()
 
     def geese_in_view():
         return browser.text(".leaflet-marker-pane").count("goose")
