@@ -10,19 +10,18 @@ from typing import Protocol
 from edge_agent.alerts.book import COMMAND, MQTT, destinations
 from edge_agent.alerts.delivery import Courier, drop_undeliverable, publish, run_command
 from edge_agent.alerts.sentry import Sentry
+from edge_agent.children import mining_child, page_child
 from edge_agent.clock import Clock
 from edge_agent.errors import TrackwayError
 from edge_agent.ingest import Ingest
 from edge_agent.links.inbox import Inbox
 from edge_agent.links.mqtt_link import MqttLink
 from edge_agent.links.serial_link import SerialLink
-from edge_agent.results.schedule import Miner
 from edge_agent.site import Site
 from edge_agent.site.broker import AGENT, password_of
 from edge_agent.site.files import holding
 from edge_agent.site.retention import Retention
 from edge_agent.site.settings import Port
-from edge_agent.web.live.process import PageProcess
 
 log = logging.getLogger(__name__)
 
@@ -90,9 +89,9 @@ def _services(site: Site, ingest: Ingest, inbox: Inbox, ports: Sequence[Port]) -
     if settings.retention_s:
         ingest.observers.append(Retention(site.path, settings.retention_s))
     if settings.mine_every_s:
-        services.append(Miner(site.path, settings.mine_every_s))
+        services.append(mining_child(site.path, settings.mine_every_s))
     if settings.page:
-        services.append(PageProcess(site.path))
+        services.append(page_child(site.path))
     return services
 
 

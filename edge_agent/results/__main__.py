@@ -4,9 +4,10 @@ import logging
 import os
 import sqlite3
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
+
+from edge_agent.children import end_with_parent
 
 
 def _yield_to_the_agent() -> None:
@@ -16,14 +17,9 @@ def _yield_to_the_agent() -> None:
         Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _end_with_input() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 def main(path: Path) -> None:
     _yield_to_the_agent()
-    threading.Thread(target=_end_with_input, daemon=True).start()
+    end_with_parent()
     logging.basicConfig(format="%(message)s")
 
     from edge_agent.errors import TrackwayError

@@ -1,27 +1,22 @@
-"""A site's page as the agent's child. It ends when its input does, so it never outlives it."""
+"""A site's page as the agent's child."""
 
 import logging
 import os
 import signal
 import sys
-import threading
 from pathlib import Path
 
+from edge_agent.children import end_with_parent
 from edge_agent.errors import TrackwayError
 from edge_agent.site.settings import read_settings
 from edge_agent.web.live.access import PASSWORD_FILE, Access
 from edge_agent.web.live.server import serve
 
 
-def _end_with_input() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 def main(site: Path) -> None:
     logging.basicConfig(format="%(message)s", level=logging.INFO)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the agent
-    threading.Thread(target=_end_with_input, daemon=True).start()
+    end_with_parent()
     if sys.platform != "win32":
         os.nice(5)
     try:

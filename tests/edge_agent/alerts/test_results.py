@@ -9,12 +9,12 @@ import pytest
 
 import trackway
 from edge_agent.alerts.orders import watch
+from edge_agent.children import mining_child
 from edge_agent.dataset import Dataset
 from edge_agent.mining.method import load_method
 from edge_agent.results import rounds
 from edge_agent.results.kept import EVERYONE, Kept
 from edge_agent.results.rounds import mine_round
-from edge_agent.results.schedule import Miner
 from edge_agent.site import Site
 from edge_agent.site.assigning import Wish, assign, end
 from edge_agent.site.forgetting import forget
@@ -107,7 +107,7 @@ def test_a_subject_forgotten_during_a_round_is_not_put_back(post, monkeypatch):
 
 
 def test_the_schedule_mines_in_a_process_of_its_own(post):
-    miner = Miner(post.path, 0.01)
+    miner = mining_child(post.path, 0.01)
     miner.start()
     try:
         wait_for(lambda: _kept(post, "graph", EVERYONE))
