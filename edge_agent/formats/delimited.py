@@ -22,6 +22,7 @@ from edge_agent.formats.pieces import (
     MAX_LINE_BYTES,
     Bytes,
     Piece,
+    arrow_copy,
     count_byte,
     last_lines,
     text_pieces,
@@ -179,7 +180,7 @@ def _read_rows(
     data: Bytes, start: int, stop: int, layout: _Layout
 ) -> tuple[pa.Table, Any, list[Any]]:
     """The rows that fit the header, where each row and then the next begins, and the misfits."""
-    body = pa.py_buffer(data)[start:stop]
+    body = arrow_copy(memoryview(data)[start:stop])
     quoted = data.find(b'"', start, stop) >= 0
     try:
         table, misfits = _parse(body, layout, quoted, careful=False)

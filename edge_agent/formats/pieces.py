@@ -58,6 +58,17 @@ def one_ahead(item: T | None, rest: Iterator[T]) -> Iterator[T]:
             item = coming.result()
 
 
+def arrow_copy(data: Bytes | memoryview) -> pa.Buffer:
+    """The bytes in memory of pyarrow's own, for one of its readers.
+
+    Their threads let go of a buffer a while after the reading. To let go of Python's memory they
+    need the interpreter, and abort the process if that is shutting down by then.
+    """
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
+    return copy
+
+
 def count_byte(text: Bytes, byte: bytes, start: int, stop: int) -> int:
     """As `text.count`, but several times as fast, and other threads can run meanwhile."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8)[start:stop] == ord(byte)))

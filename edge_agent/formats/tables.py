@@ -15,6 +15,7 @@ from edge_agent.formats.content import Content, check_expansion, suffix_of
 from edge_agent.formats.delimited import read_delimited
 from edge_agent.formats.names import Roles
 from edge_agent.formats.options import ReadOptions
+from edge_agent.formats.pieces import arrow_copy
 from edge_agent.formats.records import json_sheet
 from edge_agent.formats.sheet import Sheet, arrow_sheet, find_header, pick_columns, places_of
 
@@ -50,7 +51,7 @@ def _parquet(content: Content, roles: Roles) -> Sheet:
     import pyarrow.parquet as pq
 
     try:
-        file = pq.ParquetFile(pa.BufferReader(pa.py_buffer(content.data)))
+        file = pq.ParquetFile(pa.BufferReader(arrow_copy(content.data)))
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         unpacked_bytes = sum(max(group.total_byte_size, group.num_rows * 8) for group in groups)
         check_expansion(content.path, len(content.data), unpacked_bytes)
