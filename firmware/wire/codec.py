@@ -19,7 +19,6 @@ from firmware.wire.records import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any
 
 # A kind's place here is its number on the wire and on flash: add to the end only.
@@ -120,26 +119,33 @@ class Decoder(_Coder):
         super().__init__(run, clock_s)
         self._bits = bits
 
-    def batch(self) -> "Iterator[Record]":
-        bits = self._bits
-        while True:
-            if bits.digits[bits.position : bits.position + 1] == b"1":
-                bits.position += 1  # the usual mark, 0, is not worth a call
-            else:
-                self._kind, previous = bits.varint() - _KIND, self._kind
-                if self._kind == _END - _KIND:
-                    self._kind = previous
-                    return
-                if self._kind >= len(_KINDS):
-                    raise ValueError("a kind of record from a later release")
-            yield self._fix() if self._kind == _FIX else self._other()
+    def batch(self) -> list[Record]:
+        records: list[Record] = []
+        while self._read_mark():
+            records += self._fixes() if self._kind == _FIX else [self._other()]
+        return records
 
-    def _fix(self) -> Record:
+    def _read_mark(self) -> bool:
+        """Say whether a record follows, and note its kind."""
+        mark = self._bits.varint()
+        if mark >= _KIND + len(_KINDS):
+            raise ValueError("a kind of record from a later release")
+        if mark >= _KIND:
+            self._kind = mark - _KIND
+        return mark != _END
+
+    def _fixes(self) -> list[Record]:
+        """Read a fix, and those that follow it under the mark 0."""
+        bits = self._bits
+        fixes: list[Record] = []
         values, orders = self._predict(_FIX)
-        self._bits.add_signed(values, orders)
-        fix = Fix(*values)
-        self._keep_pace(values)
-        return fix
+        while True:
+            bits.add_signed(values, orders)
+            fixes.append(Fix(*values))
+            self._keep_pace(values)
+            if not bits.take_one():
+                return fixes
+            orders = _KINDS[_FIX][3]
 
     def _other(self) -> Record:
         make, tag_index, _, _ = _KINDS[self._kind]
@@ -179,4 +185,4 @@ def encode(records: list[Record]) -> bytes:
 
 
 def decode(data: bytes) -> list[Record]:
-    return list(Decoder(BitReader(data)).batch())
+    return Decoder(BitReader(data)).batch()

@@ -81,11 +81,12 @@ def unpack(header: bytes, body: bytes) -> Frame:
     _read_standing(bits, frame)
     decoder = Decoder(bits, frame.run, frame.clock_s)
     if bits.fixed(1):
-        frame.strangers = list(decoder.batch())
+        frame.strangers = decoder.batch()
     while not bits.at_end():
         first = frame.made - 1 - bits.varint(5)
-        frame.batches.append((first, list(decoder.batch())))
-        frame.carried.append((first, first + len(frame.batches[-1][1])))
+        records = decoder.batch()
+        frame.batches.append((first, records))
+        frame.carried.append((first, first + len(records)))
     for first, stop in frame.ranges():
         if not 0 <= first < stop <= frame.made:
             raise ValueError("a record that the device has not made")
