@@ -24,22 +24,22 @@ _MAX_VALUE = 1 << 48  # more than any field can mean, and sums of it stay within
 Wanted = Callable[[Record], bool]
 
 
-@dataclass(slots=True)
-class Entry:
-    """What became of one frame's records."""
-
-    acks: Ranges
-    new: list[Record] = field(default_factory=list)
-    duplicates: int = 0
-    new_conflicts: list[int] = field(default_factory=list)
-
-
 class Stretch(NamedTuple):
     """Consecutive records of one kind."""
 
     first: int
     records: list[Any]
     packed: bytes  # if they are fixes
+
+
+@dataclass(slots=True)
+class Entry:
+    """What became of one frame's records."""
+
+    acks: Ranges
+    new: list[Stretch] = field(default_factory=list)
+    duplicates: int = 0
+    new_conflicts: list[int] = field(default_factory=list)
 
 
 def stretches_of(frame: Frame) -> list[Stretch]:
@@ -138,7 +138,7 @@ class Ledger:
 
     def _put(self, stream: Stream, stretch: Stretch, entry: Entry) -> None:
         key = stream.device, stream.stream
-        entry.new += stretch.records
+        entry.new.append(stretch)
         if stretch.packed:
             self._gather_fixes(key, stretch)
             return

@@ -1,18 +1,22 @@
 """What ingest tells those who must know at once, such as the alerts."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from edge_agent.history.facts import TRACKER, Device
-from edge_agent.history.naming import Naming, name_at
-from edge_agent.ingest.ledger import reading_s
+from edge_agent.history.naming import Naming, Spell, name_at
+from edge_agent.ingest.ledger import Stretch, reading_s
 from edge_agent.ingest.timekeeper import Timekeeper
 from firmware.wire.peer import Frame
 from firmware.wire.records import Fix, Record
 
 
 class Sighting(NamedTuple):
-    """A record that the store did not have. For a visit, the times are those of its last read."""
+    """A record that the store did not have. For a visit, the times are those of its last read.
+
+    Fixes come by the hundred, so the earliest of each subject stands for the rest of its stretch.
+    """
 
     device: Device
     record: Record
@@ -53,18 +57,27 @@ class Observer(Protocol):
 
 
 def sightings(
-    device: Device, frame: Frame, records: Iterable[Any], naming: Naming, time: Timekeeper
+    device: Device, frame: Frame, new: Iterable[Stretch], naming: Naming, time: Timekeeper
 ) -> Iterator[Sighting]:
-    own_spells = naming.spells(device.role, device.text)
-    for record in records:
-        if type(record) is Fix:
-            time_s, age_s = record.time_s, time.age_s(record.time_s)
-        else:
-            time_s, age_s = time.when(device.id, frame, record.run, reading_s(record))
-        own = name_at(own_spells, time_s)
-        if device.role == TRACKER:
-            yield Sighting(device, record, own, None, time_s, age_s)
-        else:
-            has_tag = hasattr(record, "tag")
-            subject = naming.bearer(record.tag, time_s) if has_tag else None
-            yield Sighting(device, record, subject, own, time_s, age_s)
+    own_spells, is_tracker = naming.spells(device.role, device.text), device.role == TRACKER
+    for stretch in new:
+        if not stretch.packed:
+            for record in stretch.records:
+                time_s, age_s = time.when(device.id, frame, record.run, reading_s(record))
+                own = name_at(own_spells, time_s)
+                if is_tracker:
+                    yield Sighting(device, record, own, None, time_s, age_s)
+                else:
+                    subject = naming.bearer(record.tag, time_s) if hasattr(record, "tag") else None
+                    yield Sighting(device, record, subject, own, time_s, age_s)
+        elif is_tracker:
+            for subject, fix in _earliest_fixes(stretch.records, own_spells):
+                yield Sighting(device, fix, subject, None, fix.time_s, time.age_s(fix.time_s))
+
+
+def _earliest_fixes(fixes: list[Fix], spells: Iterable[Spell]) -> Iterator[tuple[str, Fix]]:
+    fixes = sorted(fixes)
+    for from_s, to_s, subject in spells:
+        first = bisect_left(fixes, (from_s,))
+        if first < len(fixes) and fixes[first].time_s < to_s:
+            yield subject, fixes[first]

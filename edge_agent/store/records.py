@@ -22,6 +22,10 @@ TABLES: dict[Any, str] = {
 _PACKED_FIX = struct.Struct("<IiiII")
 FIX_DTYPE = np.dtype([(name, "<" + code) for name, code in zip(Fix._fields, "IiiII", strict=True)])
 _GROW_TO_FIXES = 190  # what one page holds: to lengthen such a row costs no more than a new one
+_SHORT_ROW_BEFORE = """SELECT number, count, from_s, to_s, data FROM fixes
+    WHERE seq = (SELECT seq FROM fixes WHERE device = ?1 AND stream = ?2 AND number < ?3
+        ORDER BY number DESC LIMIT 1)
+    AND number + count = ?3 AND count <= ?4"""
 
 
 def pack_fixes(fixes: Iterable[Record]) -> bytes:
@@ -31,17 +35,13 @@ def pack_fixes(fixes: Iterable[Record]) -> bytes:
 
 def put_fixes(store: Store, device: int, stream: int, first: int, data: bytes) -> None:
     """Store packed fixes, in one row with those just before them if that row is still short."""
-    count = len(data) // FIX_DTYPE.itemsize
-    before = store.rows(
-        "SELECT number, count, iif(count + ? <= ?, data, NULL) FROM fixes"
-        " WHERE device = ? AND stream = ? AND number < ? ORDER BY number DESC LIMIT 1",
-        *(count, _GROW_TO_FIXES, device, stream, first),
-    )
-    for number, held, earlier in before:
-        if earlier and number + held == first:
-            first, count, data = number, held + count, earlier + data
     times_s = np.frombuffer(data, FIX_DTYPE)["time_s"].tolist()
-    store.put("fixes", [(device, stream, first, count, min(times_s), max(times_s), data)])
+    count, from_s, to_s = len(times_s), min(times_s), max(times_s)
+    for earlier in store.rows(_SHORT_ROW_BEFORE, device, stream, first, _GROW_TO_FIXES - count):
+        first, held, held_from_s, held_to_s, held_data = earlier
+        count, data = held + count, held_data + data
+        from_s, to_s = min(held_from_s, from_s), max(held_to_s, to_s)
+    store.put("fixes", [(device, stream, first, count, from_s, to_s, data)])
 
 
 def put_some_fixes(

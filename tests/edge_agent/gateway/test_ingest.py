@@ -148,6 +148,27 @@ def test_an_observer_hears_of_new_records_with_their_names_and_age(gateway):
     assert [each[2:] for each in recorder.sightings] == [("bike", "North", None, 30)]
 
 
+def test_an_observer_hears_of_the_earliest_new_fix_of_each_subject(gateway):
+    collar, recorder = gateway.add("collar", "tracker"), Recorder()
+    gateway.ingest.observers.append(recorder)
+    worn = {"ewe": (-90, -80), "doe": (-50, -30), "ram": (-30, -25), "stag": (-20, 0)}
+    wishes = [Wish("collar", name, NOON_S + on, NOON_S + off) for name, (on, off) in worn.items()]
+    assign(gateway.site, wishes)
+    sent = [fix(NOON_S - age_s) for age_s in (40, 5, 60, 50, 25, 10)]
+    for records in (sent, [*sent, fix(NOON_S - 1)]):
+        gateway.send(collar, records, first=0)
+    told = [(each.subject, each.age_s) for each in recorder.sightings]
+    assert told == [("doe", 50), ("stag", 10), ("stag", 1)]
+
+
+def test_a_row_of_fixes_spans_their_times_in_whatever_order_it_grew(gateway):
+    collar = gateway.add("collar", "tracker")
+    for time_s in (50, 90, 10, 60):
+        gateway.send(collar, [fix(NOON_S + time_s)])
+    rows = gateway.site.store.rows("SELECT count, from_s, to_s FROM fixes")
+    assert rows == [(4, NOON_S + 10, NOON_S + 90)]
+
+
 def test_a_failing_observer_undoes_only_its_own_writes(gateway, caplog):
     class Faulty(Recorder):
         def observe(self, news):
