@@ -1,5 +1,6 @@
 """The agent: the links' threads round one loop, which alone touches the store."""
 
+import gc
 import logging
 import threading
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,9 @@ from edge_agent.site.settings import Port
 log = logging.getLogger(__name__)
 
 _IDLE_S = 0.5
+# More than the records of a group, which are freed when it ends. At Python's usual 700, looking
+# through them for cycles takes a fifth of the time.
+_OBJECTS_BEFORE_COLLECTING = 20_000
 
 
 class Service(Protocol):
@@ -40,6 +44,7 @@ def run_agent(
     site: Site, clock: Clock, stopping: threading.Event, more_ports: Sequence[Port] = ()
 ) -> None:
     """Gather until `stopping` is set."""
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     with ExitStack() as stack:
         refusal = f"Another agent is running on {site.path}. Stop that one first."
         stack.enter_context(holding(site.agent_lock, refusal))

@@ -28,12 +28,16 @@ class Contacts:
     def count_refusal(self, device: int, reason: str) -> None:
         contact = self.of(device)
         setattr(contact, reason, getattr(contact, reason) + 1)
-        self._wait_s = _SOON_S
+        self.save_soon()
+
+    def save_soon(self) -> None:
+        self._wait_s = min(self._wait_s, _SOON_S)
 
     def note_live(self, device: int, frame: Frame, link: str, boot: int, at_s: float) -> None:
         contact = self.of(device)
         state = boot, frame.run, frame.config_version, frame.config_refused
-        if state != (contact.boot, contact.run, contact.config_version, contact.config_refused):
+        before = contact.boot, contact.run, contact.config_version, contact.config_refused
+        if state != before or frame.stream != contact.stream:
             self._wait_s = 0
         contact.boot, contact.run, contact.config_version, contact.config_refused = state
         contact.link, contact.monotonic_s, contact.stream = link, at_s, frame.stream

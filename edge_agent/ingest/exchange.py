@@ -94,8 +94,9 @@ class Ingest:
                 self._time.save()
                 if self.observers:
                     self._tell([each for each in taken if each])
-                has_written = self._store.db.total_changes != changes
-                saved = self._contacts.save(self._time.monotonic_s, flushing or has_written)
+                if has_written := self._store.db.total_changes != changes:
+                    self._contacts.save_soon()
+                saved = self._contacts.save(self._time.monotonic_s, flushing)
         except StoreError as error:
             self._fail(error)
             return [None] * len(arrivals)

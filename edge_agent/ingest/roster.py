@@ -6,6 +6,7 @@ import os
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from edge_agent.errors import TrackwayError
 from edge_agent.history.facts import TAG, Assignment, Device
@@ -32,6 +33,9 @@ class Member:
 
 class Roster:
     def __init__(self, site: Site, random: Callable[[int], bytes] = os.urandom) -> None:
+        from cryptography.hazmat.primitives.ciphers.aead import AESCCM
+
+        self._cipher = partial(AESCCM, tag_length=TAG_BYTES)
         self._site = site
         self._random = random
         self._peers: dict[int, Peer] = {}
@@ -76,15 +80,13 @@ class Roster:
         raise FrameError("unknown")
 
     def _admit(self, device: Device) -> Member | None:
-        from cryptography.hazmat.primitives.ciphers.aead import AESCCM
-
         try:
             key = self._site.keys.key(device.text)
         except (TrackwayError, OSError) as error:
             log.error("Cannot hear %s: %s", device.name, error)
             return None
         if device.id not in self._peers:
-            self._peers[device.id] = Peer(device.id, AESCCM(key, TAG_BYTES), self._random)
+            self._peers[device.id] = Peer(device.id, self._cipher(key), self._random)
         if device.home != self._site.store.site_id:
             return Member(device, self._peers[device.id], None)
         _, choices, version = credentials(self._site, device)
