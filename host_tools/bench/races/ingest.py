@@ -1,43 +1,73 @@
 """Fixes through Mosquitto into a store, synced to disk. Only Trackway decrypts and answers."""
 
 import json
+import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 
-from firmware.wire.records import Fix
+import trackway
+from edge_agent.history.facts import READER, TRACKER
+from firmware.wire.records import Fix, Record, Visit
 from host_tools.bench import fleet
 from host_tools.bench.measure import Cost, peer, time_call, used_so_far
 from host_tools.bench.race import Course, Goal, Row, Side
 from host_tools.bench.tracks import commuter, to_records
 from hw_sim.broker import HOST, Mosquitto
 
-_FULL_FRAME = 100  # fixes
 _PEER_BATCH = 1000
+_FIXES = 100_000
+_REAL = {"GeoLife": "geolife", "Buffalo": "kruger-buffalo"}
+_BIKES = 5000
+_STORED = "SELECT (SELECT total(count) FROM fixes) + (SELECT count(*) FROM visits)"
 
 
 def run(course: Course) -> Iterator[Row]:
     if course.real_data:
+        for name, folder in _REAL.items():
+            fixes = to_records(trackway.read(course.real_data / folder).load().fixes)
+            count = min(len(fixes) - len(fixes) % fleet.DEVICES, _FIXES)
+            yield _race(course, f"{name}, ", fixes[:count], None, Goal(10))
         return
-    for per_frame, large, batch, name, goal in (
-        (1, 5000, 1, "paho, a commit each", Goal(2)),
-        (_FULL_FRAME, 100_000, _PEER_BATCH, f"paho, {_PEER_BATCH:,} a commit", Goal(10)),
-    ):
-        fixes = to_records(commuter(0, course.scaled(large) // fleet.TRACKERS))
-        ours, theirs = _agent(Path(mkdtemp(dir=course.folder)), fixes, per_frame), None
-        if course.size != "tenfold" or course.full:
-            theirs = _paho(Path(mkdtemp(dir=course.folder)), fixes, batch)
-        label = f"{len(fixes) * fleet.TRACKERS:,} fixes, {per_frame} a frame"
-        yield Row(label, "the agent", ours, name, theirs, "stored", 0, course.goal(goal))
+    yield _race(course, "", to_records(commuter(0, course.scaled(5000))), 1, Goal(2))
+    yield _race(course, "", to_records(commuter(0, course.scaled(_FIXES))), None, Goal(10))
+    label, ours = _agent(course, READER, _visits(course.scaled(20_000)), None)
+    yield Row(label, "the agent", ours, "none", None, "stored")
 
 
-def _agent(folder: Path, fixes: Sequence[Fix], per_frame: int) -> Side:
-    with fleet.running_gateway(folder) as gateway:
+def _race(course: Course, name: str, fixes: list[Fix], per_frame: int | None, goal: Goal) -> Row:
+    """Single fixes race a commit for each, and full frames race the peer's batches."""
+    label, ours = _agent(course, TRACKER, fixes, per_frame)
+    peer_name = "paho, a commit each" if per_frame else f"paho, {_PEER_BATCH:,} a commit"
+    theirs = None
+    if course.size != "tenfold" or course.full:
+        theirs = _paho(Path(mkdtemp(dir=course.folder)), fixes, per_frame or _PEER_BATCH)
+    return Row(name + label, "the agent", ours, peer_name, theirs, "stored", 0, course.goal(goal))
+
+
+def _visits(count: int) -> list[Visit]:
+    """Of UHF tags from one roll, up to the present."""
+    rng = random.Random(0)
+    visits = []
+    for enter_s in range(fleet.CLOCK_S - 30 * count, fleet.CLOCK_S, 30):
+        tag = f"E280116060000209{rng.randrange(_BIKES):08X}"
+        peak_s, leave_s = sorted(enter_s + rng.randrange(30) for _ in range(2))
+        peak_dbm, reads = rng.randrange(-80, -40), rng.randrange(1, 40)
+        visits.append(Visit(fleet.RUN, enter_s, peak_s, leave_s, tag, peak_dbm, reads, 0, 0))
+    return visits
+
+
+def _agent(
+    course: Course, role: str, records: Sequence[Record], per_frame: int | None
+) -> tuple[str, Side]:
+    with fleet.running_gateway(Path(mkdtemp(dir=course.folder)), role=role) as gateway:
         before_s, _ = used_so_far(gateway.agent_pid)
-        wall_s = fleet.deliver(gateway, fixes, per_frame)
+        wall_s, frames = fleet.deliver(gateway, records, per_frame)
         after_s, peak_mb = used_so_far(gateway.agent_pid)
-        stored = gateway.site.store.value("SELECT sum(count) FROM fixes")
-    return Side(stored, Cost(wall_s, after_s - before_s, peak_mb))
+        stored = gateway.site.store.value(_STORED)
+    kind = "visits" if role == READER else "fixes"
+    label = f"{len(records):,} {kind}, {len(records) / frames:.0f} a frame"
+    return label, Side(stored, Cost(wall_s, after_s - before_s, peak_mb))
 
 
 def _paho(folder: Path, fixes: Sequence[Fix], batch: int) -> Side:
@@ -46,12 +76,12 @@ def _paho(folder: Path, fixes: Sequence[Fix], batch: int) -> Side:
         Mosquitto(fleet.MOSQUITTO, folder, settings) as broker,
         fleet.connect(broker.port, "trackers", "") as link,
     ):
-        for fix in fixes:
-            told = {"time": fix.time_s, "lat": fix.lat_e5 / 1e5, "lon": fix.lon_e5 / 1e5}
-            for device in range(fleet.TRACKERS):
+        for turn, sent in enumerate(zip(*fleet.shares(fixes), strict=True)):
+            for device, fix in enumerate(sent):
+                told = {"time": fix.time_s, "lat": fix.lat_e5 / 1e5, "lon": fix.lon_e5 / 1e5}
                 payload = json.dumps(told | {"device": device}).encode()
-                link.sendall(fleet.publish(f"fixes/{fix.time_s}/{device}", payload, retain=True))
+                link.sendall(fleet.publish(f"fixes/{turn}/{device}", payload, retain=True))
         fleet.settle(link)
-        given = folder / "fixes.db", HOST, broker.port, len(fixes) * fleet.TRACKERS, batch
+        given = folder / "fixes.db", HOST, broker.port, len(fixes), batch
         output, cost = time_call(peer("ingest", *given), patience_s=0)
     return Side(float(output), cost)
