@@ -5,7 +5,7 @@ import shlex
 import threading
 from contextlib import ExitStack
 
-from hw_sim.sensors.tag_bytes import beacon_address, beacon_advert
+from tests.chips import pass_by
 from tests.rig import wait_for
 from tests.toolchain import ROOT
 
@@ -15,7 +15,7 @@ _HURRY = {"--for 1min": "--for 3s", "--lon 5.12": "--lon 5.12 --set poll_s=1 --s
 
 def _advertise(chip, tag, stopping):
     while not stopping.wait(0.2):
-        chip.advertise(beacon_address(tag), -48, beacon_advert(tag))
+        pass_by(chip, tag, -48)
 
 
 def test_the_manual_leads_to_a_theft_alert(run, start_agent, new_chip, tmp_path, monkeypatch):

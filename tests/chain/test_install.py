@@ -16,7 +16,7 @@ from firmware.wire.peer import device_of
 from host_tools.provision import prompt
 from hw_sim.sensors.gnss_bytes import Position, nmea
 from hw_sim.standins import layout
-from tests.chain.boards import records_on_flash
+from tests.chips import boot, console_until, records_on_flash
 from tests.rig import wait_for
 
 FIX_S = 1_780_000_000
@@ -162,11 +162,8 @@ def test_a_file_that_is_no_whole_image_is_refused(install, tmp_path):
 
 def test_a_sleeping_board_is_caught_after_a_reset(install, chip, monkeypatch):
     main = "import machine, time; time.sleep(3); print('dozing'); machine.deepsleep(10**8)"
-    chip.power_off()
-    chip.run(f"with open('/main.py', 'w') as file: file.write({main!r})")
-    chip.power_on()
-    heard = bytearray()
-    wait_for(lambda: heard.extend(chip.console.read()) or b"dozing" in heard)
+    boot(chip, main)
+    console_until(chip, b"dozing")
     monkeypatch.setattr(prompt, "_GENTLE_S", 0.5)
     monkeypatch.setattr(prompt, "_pulse_reset_line", lambda port: chip.power_on())
     assert "reset button" in install().stderr

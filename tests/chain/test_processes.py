@@ -6,14 +6,16 @@ from itertools import count
 import pytest
 
 import trackway
+from edge_agent.site import Site
 from edge_agent.site.broker import configuration_path
+from edge_agent.site.devices import find_device
+from edge_agent.store.records import read_records
 from firmware.wire.records import Fix, Visit
 from hw_sim.broker import HOST, Mosquitto
 from hw_sim.chip import WIFI
 from hw_sim.sensors.gnss_bytes import Position, nmea
-from hw_sim.sensors.tag_bytes import beacon_address, beacon_advert
 from tests import toolchain
-from tests.chain.boards import records_in_site, records_on_flash
+from tests.chips import pass_by, records_on_flash
 from tests.rig import wait_for
 
 EAGER = {"send_s": 0, "flush_s": 0, "retry_s": 1}
@@ -21,6 +23,17 @@ SETTINGS = {
     "van": EAGER | {"role": "tracker", "link": "usb", "tolerance_m": 0},
     "rack": EAGER | {"link": "mqtt", "tag_prefixes": "AB", "visit_gap_s": 1} | WIFI,
 }
+
+
+def records_in_site(path, name):
+    with Site(path, read_only=True) as site:
+        device = find_device(site, name).id
+        streams = site.store.rows("SELECT stream FROM streams WHERE device = ?", device)
+        return {
+            (stream, number): record
+            for (stream,) in streams
+            for number, record in read_records(site.store, device, stream, 0, 1 << 32).items()
+        }
 
 
 class Field:
@@ -43,8 +56,7 @@ class Field:
             self.fixes.append(self._start_s + step)
             self.tags.append(f"AB{step:030X}")
             self.chips["van"].uarts[1].write(nmea(self.fixes[-1], Position(50 + step / 1e3, 8)))
-            tag = self.tags[-1]
-            self.chips["rack"].advertise(beacon_address(tag), -60, beacon_advert(tag))
+            pass_by(self.chips["rack"], self.tags[-1])
 
     def stored(self):
         """The time of each stored fix and the tag of each stored visit, repeats and all."""
@@ -95,7 +107,7 @@ def test_every_record_is_stored_once_through_kills_and_a_wipe(field, start_agent
     field.chips["rack"].erase_flash()
     field.install()
     field.sense(5)
-    agent = start_agent(field.site)
+    start_agent(field.site)
     field.wait_until_all_is_stored()
 
     for name, chip in field.chips.items():

@@ -1,9 +1,11 @@
-"""One device on a virtual board, and gateways that do as a test tells them."""
+"""Devices on virtual boards, and gateways that do as a test tells them."""
 
+from functools import cache
+from itertools import count
 from random import Random
 
 from firmware import ranges
-from firmware.wire.peer import FrameError, Peer
+from firmware.wire.peer import FrameError, Peer, device_of
 from hw_sim.sensors.gnss_bytes import Position
 from hw_sim.virtual.feeds import play_track
 from hw_sim.virtual.network import Network
@@ -19,7 +21,8 @@ class Gateway:
     """Stores and acknowledges what it `takes`, and adds `news` to each reply."""
 
     def __init__(self, timeline, seed=0):
-        self.timeline, self.peer = timeline, Peer(DEVICE, CIPHER, Random(seed).randbytes)
+        self.timeline, salts = timeline, Random(seed).randbytes
+        self._peer_of = cache(lambda device: Peer(device, CIPHER, salts))
         self.frames, self.replies, self.stored, self.repeats = [], [], {}, 0
         self.news, self.news_once = {}, {}
         self.takes, self.answers = lambda number: True, True
@@ -27,7 +30,8 @@ class Gateway:
 
     def hear(self, data, link, answer):
         try:
-            frame = self.peer.open(data, self.timeline.now_s)
+            peer = self._peer_of(device_of(data))
+            frame = peer.open(data, self.timeline.now_s)
         except FrameError:
             return
         self.frames.append(frame)
@@ -40,7 +44,7 @@ class Gateway:
                     acks = ranges.without(acks, number, number + 1)
                     conflict = True
         news = self.news | self.news_once
-        self.replies.append(self.peer.reply(frame, acks, conflict=conflict, **news))
+        self.replies.append(peer.reply(frame, acks, conflict=conflict, **news))
         self.news_once = {}
         if self.answers:
             answer(self.replies[-1], frame.packet_bytes)
@@ -54,19 +58,20 @@ class Gateway:
         }
 
 
-class Outpost:
-    """The device is switched on, and reaches the gateways in `in_reach`."""
+class Field:
+    """Its devices reach the gateways in `in_reach`."""
 
-    def __init__(self, start_s=START_S, **choices):
-        self.timeline, rng = Timeline(start_s * 1000), Random(1)
+    def __init__(self, seed=0, noise=None, start_s=START_S):
+        self.timeline, self.rng = Timeline(start_s * 1000), Random(seed)
+        self.network = Network(self.timeline, self.rng, noise)
         self.gateway = Gateway(self.timeline)
-        self.in_reach = [self.gateway]
-        self.choices = choices
-        self.node = Node(self.timeline, rng, (DEVICE, KEY), choices)
-        self.files = self.node.board.files
-        self.network = Network(self.timeline, rng)
-        self.network.connect(self.node, lambda: self.in_reach)
-        self.node.power_on()
+        self.in_reach, self._ids = [self.gateway], count(DEVICE)
+
+    def add_node(self, **choices):
+        """It is switched off."""
+        node = Node(self.timeline, self.rng, (next(self._ids), KEY), choices)
+        self.network.connect(node, lambda: self.in_reach)
+        return node
 
     @property
     def now_s(self):
@@ -75,11 +80,21 @@ class Outpost:
     def run(self, span_s):
         self.timeline.run_until(self.timeline.now_ms + int(span_s * 1000))
 
-    def walk(self, count, every_s=10):
+
+class Outpost(Field):
+    """One device, switched on."""
+
+    def __init__(self, start_s=START_S, **choices):
+        super().__init__(seed=1, start_s=start_s)
+        self.choices, self.node = choices, self.add_node(**choices)
+        self.files = self.node.board.files
+        self.node.power_on()
+
+    def walk(self, fixes, every_s=10):
         """Give a tracker so many fixes, and return their times."""
-        times_s = [self.now_s + every_s * (n + 1) for n in range(count)]
+        times_s = [self.now_s + every_s * (n + 1) for n in range(fixes)]
         play_track(self.node, [(s, Position(50 + s % 977 / 1e4, 8, 5)) for s in times_s])
-        self.run(every_s * count + 2)
+        self.run(every_s * fixes + 2)
         return times_s
 
     def pending(self):

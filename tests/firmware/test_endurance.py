@@ -1,19 +1,12 @@
 """Memory and flash wear, on real MicroPython and littlefs."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 
-from firmware.wire.packets import Deframer, packets
-from firmware.wire.peer import Peer
 from firmware.wire.records import Fix
-from tests.firmware.samples import CIPHER, DEVICE, IBEACON, KEY, on_chip
+from tests.chips import UartGateway, provision
+from tests.firmware.samples import IBEACON, on_chip
 
-INSTALL = """
-from firmware.board import Esp32Board
-from firmware.identity import provision
-choices = {"role": "tracker", "link": "uart", "tolerance_m": 0, "flush_s": 900, "retry_s": 43200}
-provision(Esp32Board(), DEVICE, KEY, choices, 1)
-"""
+CHOICES = {"role": "tracker", "link": "uart", "tolerance_m": 0, "flush_s": 900, "retry_s": 43200}
 
 # The whole tracker gets a fix every five minutes for 30 days, and no answer from any gateway.
 GATHER = """
@@ -116,29 +109,19 @@ print(len(board.files.names()), total)
 """
 
 
-def run_with_gateway(chip, script, answer):
-    """Return the numbers that the script prints, and the fixes sent over its UART, by number."""
-    peer, deframer, fixes = Peer(DEVICE, CIPHER), Deframer(), {}
-    with ThreadPoolExecutor() as pool:
-        printed = pool.submit(chip.run, script)
-        while not printed.done():
-            for data in deframer.feed(chip.uarts[2].read(0.01)):
-                if answer:
-                    frame = peer.open(data, 0)
-                    for first, records in frame.batches:
-                        fixes |= {n: r for n, r in enumerate(records, first) if isinstance(r, Fix)}
-                    chip.uarts[2].write(packets(peer.reply(frame, frame.ranges()))[0])
-    return [int(word) for word in printed.result().split()], fixes
-
-
 def test_a_months_backlog_is_kept_and_drained_in_a_128_kb_heap(new_chip):
     chip = new_chip(heap_kb=128)
-    chip.run(f"DEVICE, KEY = {DEVICE}, {KEY}{INSTALL}")
-    gathering, _ = run_with_gateway(chip, GATHER, answer=False)
-    draining, fixes = run_with_gateway(chip, DRAIN, answer=True)
+    provision(chip, CHOICES)
+    gateway = UartGateway(chip)
+    gateway.answers = False
+    gathering = list(map(int, gateway.run(GATHER).split()))
+    gateway.answers = True
+    draining = list(map(int, gateway.run(DRAIN).split()))
     print(f"free: {min(gathering)} to {max(gathering)}, then {min(draining)} to {max(draining)}")
     new_year_s = 1_767_225_600
-    assert sorted(fix.time_s - new_year_s for fix in fixes.values()) == [*range(0, 30 * 86400, 300)]
+    assert sorted(fix.time_s - new_year_s for fix in gateway.heard(Fix)) == [
+        *range(0, 30 * 86400, 300)
+    ]
     assert max(gathering) - min(gathering) < 4096
     assert max(draining) - min(draining) < 4096
 

@@ -17,30 +17,22 @@ from firmware.board import Esp32Board
 from firmware.wire.settings import resolve
 board = Esp32Board()
 broker = board.broker(resolve(CHOICES), "c0ffee01", "mirror", "mirror")
-longest_ms = 0
-
-def timed(call, *arguments):
-    global longest_ms
+def later(call, *arguments):
     board.pause(10)
-    start_ms = board.clock_ms()
-    try:
-        return call(*arguments)
-    finally:
-        longest_ms = max(longest_ms, board.clock_ms() - start_ms)
-
+    return call(*arguments)
 outcomes = []
 for _ in range(SESSIONS):
     try:
-        while not timed(broker.connect):
+        while not later(broker.connect):
             pass
-        timed(broker.publish, bytes(range(256)) * 2)
-        while not (message := timed(broker.receive)):
+        later(broker.publish, bytes(range(256)) * 2)
+        while not (message := later(broker.receive)):
             pass
         outcomes.append(message == bytes(range(256)) * 2)
     except Exception:
         outcomes.append("gave up")
     broker.close()
-print(json.dumps([outcomes, longest_ms]))
+print(json.dumps(outcomes))
 """
 
 
@@ -50,7 +42,7 @@ def sessions(chip, port, count):
 
 
 def test_a_message_comes_back_through_mosquitto_also_after_reconnecting(new_chip, mosquitto):
-    assert sessions(new_chip(speed=10), mosquitto.port, 2)[0] == [True, True]
+    assert sessions(new_chip(speed=10), mosquitto.port, 2) == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +60,6 @@ def test_a_broker_that_stalls_is_given_up_on(new_chip, last_words):
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=serve, daemon=True).start()
-        outcomes, longest_ms = sessions(new_chip(speed=10), server.getsockname()[1], 1)
+        outcomes = sessions(new_chip(speed=10), server.getsockname()[1], 1)
         held[0].close()
-    print(f"the longest call took {longest_ms} ms")
     assert outcomes == ["gave up"]

@@ -12,7 +12,7 @@ from host_tools.budget.day import Day, average_day
 from hw_sim.sensors.gnss_bytes import Position
 from hw_sim.sensors.receiver import GnssReceiver
 from hw_sim.virtual.feeds import attach_receiver, play_beacons
-from tests.hw_sim.test_virtual import DAY_S, START_S, Field
+from tests.firmware.outpost import DAY_S, START_S, Field
 
 LORA = {"link": "lora", "lora_sleep_pin": 19}
 COLLARS = {
@@ -34,7 +34,7 @@ def logged_bytes(node):
 def simulated_day(choices, in_reach, days=4):
     field = Field()
     node = field.add_node(role="tracker", **choices)
-    field.network.connect(node, lambda: [field] * in_reach)
+    field.in_reach = [field.gateway] * in_reach
 
     def grazing(time_s):
         return Position(50 + field.rng.gauss(0, 0.003), 8 + field.rng.gauss(0, 0.003), 5)

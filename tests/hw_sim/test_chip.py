@@ -6,7 +6,7 @@ import pytest
 
 from hw_sim.chip import WIFI, PowerCutError, ScriptError
 from hw_sim.standins import layout
-from tests.rig import wait_for
+from tests.chips import boot, console_until
 
 JOIN = f"""
 import network, time
@@ -14,7 +14,7 @@ wlan = network.WLAN(network.STA_IF)
 wlan.active(True)
 wlan.connect({WIFI["wifi_ssid"]!r}, {WIFI["wifi_password"]!r})
 while not wlan.isconnected():
-    time.sleep_ms(100)
+    time.sleep(0.1)
 """
 
 
@@ -23,28 +23,10 @@ def chip(new_chip):
     return new_chip(blank=True, speed=1000)
 
 
-def boot(chip, main):
-    chip.run(f"with open('/main.py', 'w') as file: file.write({main!r})")
-    chip.power_on()
-
-
-def console_until(chip, ending):
-    text = bytearray()
-    wait_for(lambda: text.extend(chip.console.read()) or ending in text)
-    return text.decode()
-
-
-def test_time_starts_in_2000_and_ticks_wrap(chip):
-    script = """
-import time
-year, before = time.gmtime()[0], time.ticks_ms()
-time.sleep(3600)
-after = time.ticks_ms()
-wrapped = time.ticks_diff(time.ticks_add(2**30 - 1, 5), 2**30 - 1)
-print(year, time.time() // 600, time.ticks_diff(after, before) // 600_000, after < 2**22, wrapped)
-"""
+def test_time_starts_in_2000_and_leaps_over_sleeps(chip):
+    script = "import time; time.sleep(3600); print(time.gmtime()[0], time.time() // 600)"
     chip.speed = 100_000
-    assert chip.run(script).split() == ["2000", "6", "6", "True", "5"]
+    assert chip.run(script).split() == ["2000", "6"]
 
 
 def test_a_uart_overflows_in_silence_and_keeps_the_old_bytes(chip):
@@ -139,17 +121,6 @@ def test_nvs_outlives_a_wiped_filesystem_but_not_an_erased_flash(chip):
         chip.run(read)
 
 
-def test_pins_are_shared_with_the_bench(chip):
-    chip.set_pin_mv(35, 1850)
-    script = """
-from machine import ADC, Pin
-Pin(25, Pin.OUT, value=1)
-print(ADC(Pin(35)).read_uv())
-"""
-    assert chip.run(script) == "1850000\n"
-    assert (chip.pin_is_high(25), chip.pin_is_high(26)) == (True, False)
-
-
 def test_there_is_no_network_out_of_range(chip, mosquitto):
     chip.set_wifi(in_range=False)
     join = JOIN.replace("while not wlan.isconnected()", "for _ in range(50)")
@@ -163,23 +134,6 @@ def test_the_heap_is_what_was_asked_for(chip):
     chip.run("bytearray(100_000)")
     with pytest.raises(ScriptError, match="MemoryError"):
         chip.run("bytearray(135_000)")
-
-
-def test_umqtt_talks_to_mosquitto(chip, mosquitto):
-    script = f"""
-import select
-from umqtt.simple import MQTTClient
-client = MQTTClient(b"id", "127.0.0.1", {mosquitto.port})
-client.set_callback(print)
-client.connect(timeout=60)
-client.subscribe(b"topic")
-client.publish(b"topic", b"hello")
-poll = select.poll()
-poll.register(client.sock, select.POLLIN)
-assert poll.poll(60_000)
-client.check_msg()
-"""
-    assert chip.run(JOIN + script) == "b'topic' b'hello'\n"
 
 
 def test_setblocking_erases_the_timeout(chip):

@@ -3,58 +3,19 @@
 from random import Random
 
 import pytest
-from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
-from firmware.wire.peer import FrameError, Peer, device_of
 from firmware.wire.records import Fix, Visit
 from hw_sim.sensors.gnss_bytes import Position
 from hw_sim.sensors.receiver import GnssReceiver
 from hw_sim.virtual.air import Air, time_on_air_ms
 from hw_sim.virtual.feeds import attach_receiver, play_beacons, play_track
-from hw_sim.virtual.network import Network
-from hw_sim.virtual.node import Node
 from hw_sim.virtual.noise import Noise
 from hw_sim.virtual.storage import PowerCut, Storage
 from hw_sim.virtual.timeline import Timeline
+from tests.firmware.outpost import DAY_S, START_S, Field
 
-START_S = 1_780_000_000
-DAY_S = 86400
-KEY = bytes(16)
 TAG = "AB" * 16
 LINKS = [{"link": "usb"}, {"link": "uart"}, {"link": "lora"}, {"link": "mqtt", "mqtt_host": "h"}]
-
-
-class Field:
-    """A timeline, a network and one gateway that acknowledges everything."""
-
-    def __init__(self, seed=0, noise=None):
-        self.timeline, self.rng = Timeline(START_S * 1000), Random(seed)
-        self.network = Network(self.timeline, self.rng, noise)
-        self.peers, self.records = {}, {}
-
-    def add_node(self, **choices):
-        number = len(self.peers) + 1
-        self.peers[number] = Peer(number, AESCCM(KEY, 8), self.rng.randbytes)
-        node = Node(self.timeline, self.rng, (number, KEY), choices)
-        self.network.connect(node, lambda: [self])
-        return node
-
-    def hear(self, data, link, answer):
-        try:
-            peer = self.peers[device_of(data)]
-            frame = peer.open(data, self.timeline.now_s)
-        except (FrameError, KeyError):
-            return
-        for first, records in frame.batches:
-            for number, record in enumerate(records, first):
-                self.records[frame.stream, number] = record
-        answer(peer.reply(frame, frame.ranges()), frame.packet_bytes)
-
-    def run(self, span_s):
-        self.timeline.run_until((START_S + span_s) * 1000)
-
-    def heard(self, kind):
-        return [record for _, record in sorted(self.records.items()) if isinstance(record, kind)]
 
 
 def walk(field, **link):
@@ -70,7 +31,9 @@ def test_a_track_crosses_every_noisy_link(link):
     field = Field(noise=noise)
     walk(field, **link)
     field.run(DAY_S - 1)
-    assert [fix.lat_e5 for fix in field.heard(Fix)] == list(range(5_000_100, 5_010_001, 100))
+    assert [fix.lat_e5 for fix in field.gateway.records(Fix)] == list(
+        range(5_000_100, 5_010_001, 100)
+    )
     assert set(noise.done) == {"lost", "duplicated", "delayed", "corrupted"}
 
 
@@ -79,7 +42,7 @@ def test_a_seed_replays_a_run_exactly():
         field = Field(seed, Noise(loss=0.3, reordering=0.3))
         node = walk(field, link="lora")
         field.run(DAY_S)
-        return node.sent_bytes, field.records
+        return node.sent_bytes, field.gateway.stored
 
     assert outcome(1) == outcome(1) != outcome(2)
 
@@ -90,7 +53,7 @@ def test_a_parked_beacon_makes_one_visit():
     node.power_on()
     play_beacons(node, [(TAG, START_S + 7, START_S + 5000)])
     field.run(6000)
-    closed = [visit for visit in field.heard(Visit) if not visit.ongoing]
+    closed = [visit for visit in field.gateway.records(Visit) if not visit.ongoing]
     assert [(visit.tag, visit.enter_s, visit.leave_s) for visit in closed] == [(TAG, 7, 5000)]
 
 
@@ -104,7 +67,7 @@ def test_a_collar_sleeps_between_fixes_and_the_count_says_so():
     seconds = node.seconds_by_state()
     assert sum(seconds.values()) == DAY_S
     assert receiver.awake_s(START_S + DAY_S) < seconds["awake"] < 600
-    assert len(field.heard(Fix)) in (24, 25)
+    assert len(field.gateway.records(Fix)) in (24, 25)
 
 
 def test_radios_that_start_together_collide_and_still_get_through():
@@ -113,7 +76,7 @@ def test_radios_that_start_together_collide_and_still_get_through():
         walk(field, link="lora")
     field.run(DAY_S - 1)
     assert field.network.air.collisions > 0
-    assert len(field.heard(Fix)) == 400
+    assert len(field.gateway.records(Fix)) == 400
 
 
 @pytest.mark.parametrize(

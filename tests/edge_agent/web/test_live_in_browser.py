@@ -12,8 +12,8 @@ from edge_agent.site import Site
 from edge_agent.site.assigning import Wish, assign, assignment_table
 from edge_agent.site.devices import NewDevice, add_devices
 from edge_agent.web.live.access import PASSWORD_FILE, make_password
-from hw_sim.sensors.tag_bytes import beacon_address, beacon_advert
 from tests.browser import DESK, PHONE
+from tests.chips import pass_by
 from tests.edge_agent.gateway.bench import Gateway, fix, new_sender
 from tests.edge_agent.web.samples import HOSTILE, START_S, write_rides
 from tests.rig import answers, wait_for
@@ -58,14 +58,10 @@ def town(run, start_agent, new_chip, tmp_path):
     return path, chip, start_agent(path)
 
 
-def pass_by(chip):
-    chip.advertise(beacon_address(TAG), -60, beacon_advert(TAG))
-
-
 def test_the_two_in_the_morning_job(browser, town):
     path, chip, agent = town
     url = url_of(agent)
-    pass_by(chip)
+    pass_by(chip, TAG)
     browser.open(url, PHONE)
     browser.type("#password", (path / PASSWORD_FILE).read_text().strip())
     browser.click("Sign in")
@@ -83,7 +79,9 @@ def test_the_two_in_the_morning_job(browser, town):
     browser.wait_for(f"{HOSTILE} is marked stolen")
 
     browser.click(HOSTILE, "#chosen button")
-    browser.until(lambda: pass_by(chip) or f"Find {HOSTILE}" in browser.text())  # with no reload
+    browser.until(
+        lambda: pass_by(chip, TAG) or f"Find {HOSTILE}" in browser.text()
+    )  # with no reload
     browser.click("Acknowledge")
     browser.wait_for("acknowledged")
     with Site(path, read_only=True) as site:

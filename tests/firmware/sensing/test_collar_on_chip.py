@@ -6,19 +6,11 @@ from firmware.wire.records import Fix
 from host_tools.provision.build import MAIN
 from hw_sim.sensors.gnss_bytes import Position, nav_pvt
 from hw_sim.standins.layout import DEEP_SLEEP
-from tests.chain.boards import records_on_flash
+from tests.chips import boot, provision, records_on_flash
 from tests.rig import wait_for
 
 NOON_S = 20_600 * 86400 + 12 * 3600
 CHOICES = {"role": "tracker", "fix_schedule": ["06:00=60", "18:00=0"], "fix_timeout_s": 900}
-
-INSTALL = f"""
-from firmware.board import Esp32Board
-from firmware.identity import provision
-provision(Esp32Board(), 7, bytes(16), {CHOICES!r}, 1)
-with open("/main.py", "w") as file:
-    file.write({MAIN.read_text()!r})
-"""
 
 
 def test_a_collar_wakes_its_receiver_takes_a_fix_and_sleeps_again(new_chip):
@@ -28,9 +20,9 @@ def test_a_collar_wakes_its_receiver_takes_a_fix_and_sleeps_again(new_chip):
         heard.extend(chip.uarts[1].read())
         return heard.count(command)
 
-    chip.run(INSTALL)
+    provision(chip, CHOICES)
     chip.heap_kb = 128
-    chip.power_on()
+    boot(chip, MAIN.read_text())
     times_s = [NOON_S + 60 * turn for turn in range(3)]
     for turn, time_s in enumerate(times_s):
         wait_for(lambda turn=turn: count(commands.wake) > turn)

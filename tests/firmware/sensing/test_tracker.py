@@ -8,9 +8,8 @@ from firmware.wire.records import FailedFix, Fix, Heartbeat
 from hw_sim.sensors.gnss_bytes import Position, nav_pvt, nmea
 from hw_sim.sensors.receiver import GnssReceiver
 from hw_sim.virtual.feeds import attach_receiver, play_track
-from tests.hw_sim.test_virtual import DAY_S, START_S, Field
+from tests.firmware.outpost import DAY_S, HOUR_S, START_S, Field
 
-HOUR_S = 3600
 HOURLY = {"fix_interval_s": HOUR_S}
 
 
@@ -34,9 +33,9 @@ class Trial(Field):
     def fix_times(self, span_s):
         self.run(span_s)
         self.node.finish()
-        self.run(span_s + 10)
+        self.run(10)
         assert self.node.device.context.last_error is None
-        return [fix.time_s for fix in self.heard(Fix)]
+        return [fix.time_s for fix in self.gateway.records(Fix)]
 
 
 def hours_between(times):
@@ -57,7 +56,7 @@ def test_an_early_pivot_keeps_old_dates():
 def test_a_spell_without_sky_is_a_gap_and_one_failed_fix():
     trial = Trial(lambda time_s: None if 100 < time_s - START_S < 2000 else standing(time_s), {})
     assert [time_s - START_S for time_s in trial.fix_times(2010)] == [30, 100, 2000, 2010]
-    assert [record[1:] for record in trial.heard(FailedFix)] == [(191, 90)]
+    assert [record[1:] for record in trial.gateway.records(FailedFix)] == [(191, 90)]
 
 
 def test_the_last_fix_is_not_held_back_when_the_receiver_falls_silent():
@@ -66,7 +65,7 @@ def test_the_last_fix_is_not_held_back_when_the_receiver_falls_silent():
     node.power_on()
     play_track(node, [(START_S + each, standing(0)) for each in (1, 2, 3)])
     field.run(125)
-    assert [fix.time_s - START_S for fix in field.heard(Fix)] == [1, 3]
+    assert [fix.time_s - START_S for fix in field.gateway.records(Fix)] == [1, 3]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +77,7 @@ def test_a_collar_fixes_on_the_hour_and_its_receiver_sleeps_between(wiring):
     _, *times = trial.fix_times(DAY_S)
     assert hours_between(times) == [1] * 23
     assert all(time_s % HOUR_S <= 31 for time_s in times)
-    assert {fix.tolerance_m for fix in trial.heard(Fix)} == {0}
+    assert {fix.tolerance_m for fix in trial.gateway.records(Fix)} == {0}
     assert trial.receiver.awake_s(START_S + DAY_S) < 300
 
 
@@ -98,10 +97,10 @@ def test_a_schedule_follows_the_time_of_day():
 def test_a_search_without_sky_times_out_and_is_recorded():
     trial = Trial(lambda time_s: None, HOURLY | {"fix_timeout_s": 45})
     assert trial.fix_times(DAY_S - 60) == []
-    assert [record.searched_s for record in trial.heard(FailedFix)] == [45] * 24
+    assert [record.searched_s for record in trial.gateway.records(FailedFix)] == [45] * 24
     assert trial.receiver.awake_s(START_S + DAY_S - 60) == 24 * 45
-    trial.run(DAY_S + HOUR_S)
-    assert sum(beat.failed_fixes for beat in trial.heard(Heartbeat)) == 24
+    trial.run(2 * HOUR_S)
+    assert sum(beat.failed_fixes for beat in trial.gateway.records(Heartbeat)) == 24
 
 
 @pytest.mark.parametrize(
@@ -114,7 +113,7 @@ def test_a_search_ends_at_a_good_fix_or_else_keeps_its_best(accuracies_m, kept_m
 
     trial = Trial(improving, HOURLY)
     trial.run(1000)
-    assert [fix.accuracy_m for fix in trial.heard(Fix)] == [kept_m]
+    assert [fix.accuracy_m for fix in trial.gateway.records(Fix)] == [kept_m]
     assert trial.receiver.awake_s(START_S + 1000) == searched_s
 
 
@@ -131,7 +130,7 @@ def test_fixes_slow_down_on_a_low_battery():
     trial.node.board.pins_mv[34] = 1900
     trial.run(3 * HOUR_S)
     trial.node.board.pins_mv[34] = 1650
-    _, *times = trial.fix_times(12 * HOUR_S)
+    _, *times = trial.fix_times(9 * HOUR_S)
     assert hours_between(times) == [1, 1, 1, 4, 4]
 
 
@@ -142,4 +141,4 @@ def test_all_that_waited_in_the_port_is_taken_in_one_step():
     node.board.ports[1].put(b"".join(nmea(START_S + n, walking(START_S + n)) for n in range(20)))
     node.poke()
     field.run(5)
-    assert len(field.heard(Fix)) == 20
+    assert len(field.gateway.records(Fix)) == 20
