@@ -114,7 +114,7 @@ class Chip:
         """
         (self.folder / "script.py").write_text(script, "utf-8")
         self._lose_power()
-        self.cut_power_at_write(cut_at_write)
+        self._registers[layout.CUT_AT_WRITE] = self.writes + cut_at_write
         silent, held_open = os.pipe()
         with open(silent), open(held_open):
             process = self._spawn("script.py", layout.POWER_CUT, silent, subprocess.PIPE)
@@ -142,10 +142,6 @@ class Chip:
                 self._process.kill()
         if self._supervisor:
             self._supervisor.join()
-
-    def cut_power_at_write(self, count: int) -> None:
-        """Arrange a cut in the `count`th write from now; 0 for none."""
-        self._registers[layout.CUT_AT_WRITE] = self.writes + count
 
     def advertise(self, address: bytes, rssi_dbm: int, data: bytes) -> None:
         """Put a Bluetooth advert on the air, where it waits for a scan."""

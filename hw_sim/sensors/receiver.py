@@ -29,20 +29,16 @@ class GnssReceiver:
         now_s: float,
         family: str = "ublox",
         speak: Callable[[int, Position | None], bytes] = nmea,
-        cold_start_s: float = COLD_START_S,
-        hot_start_s: float = HOT_START_S,
         rolled_over: bool = False,
     ) -> None:
         self._locate = locate
         self._sleep_command = _SLEEP_COMMANDS.get(family)
         self._speak = speak
-        self._cold_start_s = cold_start_s
-        self._hot_start_s = hot_start_s
         self._date_error_s = ROLLOVER_S if rolled_over else 0
         self._told_to_sleep = self._pin_low = False
         self._orbits_s = float("-inf")
         self._woke_s = now_s
-        self._found_s = now_s + cold_start_s
+        self._found_s = now_s + COLD_START_S
         self._earlier_awake_s = 0.0
 
     @property
@@ -66,7 +62,7 @@ class GnssReceiver:
         if not self.awake:
             return b""
         position = self._locate(unix_s) if unix_s >= self._found_s else None
-        if position is not None and unix_s - self._woke_s >= self._cold_start_s:
+        if position is not None and unix_s - self._woke_s >= COLD_START_S:
             self._orbits_s = unix_s
         return self._speak(unix_s - self._date_error_s, position)
 
@@ -76,4 +72,4 @@ class GnssReceiver:
         if self.awake != was_awake:
             self._earlier_awake_s, self._woke_s = awake_s, now_s
             hot = now_s - self._orbits_s <= ORBITS_LAST_S
-            self._found_s = now_s + (self._hot_start_s if hot else self._cold_start_s)
+            self._found_s = now_s + (HOT_START_S if hot else COLD_START_S)

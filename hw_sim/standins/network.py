@@ -10,8 +10,6 @@ _JOIN_US = 1_000_000
 class WLAN:
     """As on a board, every instance is the same interface."""
 
-    IF_STA = STA_IF
-
     _active = False
     _joined_us: int | None = None
 

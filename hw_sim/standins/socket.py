@@ -1,7 +1,6 @@
 """`socket` as on an ESP32, on a network that holds nothing but this computer's loopback."""
 
 import errno
-import io
 import socket as _socket
 
 from hw_sim.standins.network import WLAN
@@ -11,14 +10,13 @@ if TYPE_CHECKING:
     from typing import Any
 
 LOOPBACK = "127.0.0.1"
-_GET_FILENO = 10
 
 
 def getaddrinfo(name: str, port: int) -> "list[tuple[int, int, int, str, tuple[str, int]]]":
     return [(_socket.AF_INET, _socket.SOCK_STREAM, 0, name, (name, port))]
 
 
-class socket(io.IOBase):  # noqa: N801 - the board's name for it
+class socket:  # noqa: N801 - the board's name for it
     first_timeout_s: float | None = None  # for `umqtt`, whose old release cannot set one in time
 
     def __init__(self) -> None:
@@ -45,10 +43,6 @@ class socket(io.IOBase):  # noqa: N801 - the board's name for it
 
     def close(self) -> None:
         self._socket.close()
-
-    def ioctl(self, request: int, argument: int) -> "Any":
-        """Let `select.poll` reach the real socket."""
-        return self._socket.fileno() if request == _GET_FILENO else -errno.EINVAL
 
 
 def _need_route(name: str) -> None:

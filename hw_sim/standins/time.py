@@ -1,4 +1,4 @@
-"""`time` as on an ESP32: whole seconds from 2000-01-01 at power-on, and ticks that wrap.
+"""`time` as on an ESP32: whole seconds from 2000-01-01 at power-on.
 
 Work takes real time. A sleep takes 1/speed of its length and the clock leaps over the rest.
 Interrupts (adverts, Ctrl-C, the watchdog) are served during sleeps.
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 _EPOCH_S = 946684800
-_PERIOD = 1 << 30
-_FIRST_WRAP_MS = 5000  # on a board it takes 12 days, which no test would wait for
 _SLICE_US = 10_000  # real time between servings of the interrupts
 _LAUNCHER = host.parent()
 
@@ -41,22 +39,14 @@ def leap(span_us: int) -> None:
     host.registers[CLOCK_OFFSET_US] += max(0, end_us - clock_us())
 
 
-def sleep_us(span_us: int) -> None:
-    end_us = clock_us() + span_us
+def sleep(span_s: float) -> None:
+    end_us = clock_us() + int(span_s * 1e6)
     while True:
         leap(max(0, min(end_us - clock_us(), _SLICE_US * host.options["speed"])))
         for serve in interrupts:
             serve()
         if clock_us() >= end_us:
             return
-
-
-def sleep_ms(span_ms: int) -> None:
-    sleep_us(span_ms * 1000)
-
-
-def sleep(span_s: float) -> None:
-    sleep_us(int(span_s * 1e6))
 
 
 def time() -> int:
@@ -69,21 +59,3 @@ def time_ns() -> int:
 
 def gmtime(time_s: int | None = None) -> tuple[int, ...]:
     return _time.gmtime((time() if time_s is None else time_s) + _EPOCH_S)[:8]
-
-
-def ticks_ms() -> int:
-    return (clock_us() // 1000 - _FIRST_WRAP_MS) % _PERIOD
-
-
-def ticks_us() -> int:
-    return clock_us() % _PERIOD
-
-
-def ticks_add(ticks: int, delta: int) -> int:
-    if not -_PERIOD // 2 <= delta < _PERIOD // 2:
-        raise OverflowError("ticks interval overflow")
-    return (ticks + delta) % _PERIOD
-
-
-def ticks_diff(later: int, earlier: int) -> int:
-    return (later - earlier + _PERIOD // 2) % _PERIOD - _PERIOD // 2
