@@ -34,6 +34,10 @@ def rows_of(result):
     return json.loads(result.stdout)
 
 
+def bytes_of(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
 class ManualClock:
     def __init__(self, now_s=NOON_S, source="ntp"):
         self.now_s, self.source = now_s, source

@@ -6,17 +6,21 @@ import os
 import random
 import resource
 import subprocess
+import threading
 import time
 from contextlib import ExitStack
 
 import pytest
 
+from edge_agent.agent import run_agent
 from edge_agent.alerts.listing import list_alerts
 from edge_agent.alerts.orders import watch
+from edge_agent.errors import TrackwayError
 from edge_agent.history.facts import device_text
 from edge_agent.links import floods
 from edge_agent.links.inbox import Inbox
 from edge_agent.links.mqtt_link import MqttLink
+from edge_agent.links.serial_link import SerialLink
 from edge_agent.site import Site
 from edge_agent.site.broker import configuration_path, password_of
 from edge_agent.store.records import read_records
@@ -243,3 +247,22 @@ def test_the_broker_lets_each_user_reach_only_its_own_topics(rig, run):
     run("device", "revoke", rig.site.path, "one")
     wait_for(lambda: one.verdicts[-1] == "refused")
     assert other.verdicts[-1] == "in"
+
+
+def test_status_tells_of_alerts_that_wait_until_their_destination_is_given_up(site, run):
+    settings, stopped = site.path / "site.toml", threading.Event()
+    settings.write_text('alert_command = ["buzzer"]')
+    run("alerts", site.path, "--test")
+    assert "by command: 2" in run("status", site.path).output
+
+    settings.write_text('page = "off"')
+    stopped.set()
+    with Site(site.path) as changed:
+        run_agent(changed, ManualClock(), stopped)
+    assert "waiting" not in run("status", site.path).output
+
+
+def test_the_agent_does_not_run_on_without_one_of_its_threads(tmp_path, monkeypatch):
+    monkeypatch.setattr(SerialLink, "_keep_scanning", lambda _: 1 / 0)
+    with Site.create(tmp_path, page="off") as site, pytest.raises(TrackwayError, match="Zero"):
+        run_agent(site, ManualClock(), threading.Event())

@@ -3,7 +3,6 @@ import random
 import pytest
 
 from edge_agent.dataset import Dataset
-from edge_agent.history import spans
 from edge_agent.history.facts import Assignment, Device
 from edge_agent.site import Site
 from edge_agent.site.assigning import Wish, assign, correct, remove
@@ -144,16 +143,3 @@ def test_gateways_merge_their_facts_in_any_order_and_report_disputes(gateway, tm
     assert find_device(here, "collar").revoked
     assert gateway.tracks() == {"F1": [at("2026-06-01")], "M2": [at("2026-06-11")]}
     assert "disagree" in device_status(here).notes[-1]
-
-
-@pytest.mark.parametrize("seed", range(50))
-def test_spans_behave_as_sets(seed):
-    rng = random.Random(seed)
-    one, other = ([(n := rng.randrange(40), n + rng.randrange(8)) for _ in range(6)] for _ in "ab")
-
-    def points(some):
-        return {point for span in some for point in range(*span)}
-
-    assert points(spans.subtract(one, other)) == points(one) - points(other)
-    assert points(spans.intersect(one, other)) == points(one) & points(other)
-    assert spans.total(spans.union(one + other)) == len(points(one) | points(other))

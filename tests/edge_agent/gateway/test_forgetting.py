@@ -8,14 +8,10 @@ from edge_agent.site.retention import Retention, erase_before
 from edge_agent.site.timesetting import set_time
 from edge_agent.store.records import read_records
 from firmware.wire.records import Alarm
-from tests.edge_agent.gateway.bench import NOON_S, at, fix, fixes
+from tests.edge_agent.gateway.bench import NOON_S, at, bytes_of, fix, fixes
 
 DAY_S = 86400
 TAG, NAME, LAT_E5 = "E2001234567890ABCDEF0042", "Private Bike", 4_812_345
-
-
-def bytes_of(folder):
-    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
 def test_forgetting_leaves_no_bytes_behind(gateway, run, tmp_path):

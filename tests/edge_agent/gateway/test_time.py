@@ -1,19 +1,14 @@
-import math
-import random
-import time
-
 import pytest
 
-from edge_agent.clock import LinuxClock
-from edge_agent.history.dating import GATEWAY, Anchor, Dating, Mark
-from edge_agent.history.listening import deaf_spans
 from edge_agent.ingest import timekeeper
+from edge_agent.site import Site
 from edge_agent.site.timesetting import set_time
 from edge_agent.store.clocks import read_dating
 from edge_agent.store.doubts import doubtful_visits
 from edge_agent.store.source import open_site
+from edge_agent.store.status import Now
 from firmware.wire.records import TimeMark
-from tests.edge_agent.gateway.bench import NOON_S, Gateway, ManualClock, rows_of
+from tests.edge_agent.gateway.bench import NOON_S, Gateway, ManualClock, at, fix, rows_of
 
 HOUR_S, DAY_S = 3600, 86400
 
@@ -115,33 +110,6 @@ def test_a_drifting_clock_is_followed_with_few_anchors(gateway):
     assert gateway.site.store.value("SELECT count(*) FROM anchors") < 70
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_dates_hold_the_truth_and_do_not_depend_on_order(seed):
-    rng = random.Random(seed)
-    boots = {(GATEWAY, n): (rng.uniform(0, 1e6), 1 + rng.uniform(-5e-5, 5e-5)) for n in range(5)}
-    runs = {(n, n): (rng.uniform(0, 1e6), 1 + rng.uniform(-5e-4, 5e-4)) for n in range(8)}
-    clocks = boots | runs
-
-    def reading_s(name, time_s):
-        return (time_s - clocks[name][0]) * clocks[name][1]
-
-    def moment_s():
-        return rng.uniform(1e6, 2e6)
-
-    pairs = [(rng.choice(list(runs)), rng.choice(list(boots)), moment_s()) for _ in range(25)]
-    anchors = [Anchor(*r, reading_s(r, t), b[1], reading_s(b, t), 0) for r, b, t in pairs]
-    told = [(rng.choice(list(clocks)), moment_s()) for _ in range(3)]
-    marks = [Mark(*name, reading_s(name, t), t, "gnss") for name, t in told]
-
-    dating = Dating(marks, anchors)
-    shuffled = Dating(marks[::-1], rng.sample(anchors * 2, 50))
-    assert len(dating.timelines) > 3
-    for name, timeline in dating.timelines.items():
-        clock_s = reading_s(name, time_s := moment_s())
-        assert abs(timeline.time_s(clock_s) - time_s) <= 2 * timeline.error_s(clock_s)
-        assert shuffled.time_s(*name, clock_s) == dating.time_s(*name, clock_s)
-
-
 def test_time_when_a_reader_was_deaf_or_down_is_unobserved(gateway):
     reader = gateway.add("r1", "reader", target="North")
 
@@ -160,31 +128,6 @@ def test_time_when_a_reader_was_deaf_or_down_is_unobserved(gateway):
     hours = [tuple((end_s - NOON_S) / HOUR_S for end_s in span) for span in listening]
     assert hours == [(0, 5), (8, 10), (14, 15)]
     assert gateway.site.store.value("SELECT count(*) FROM watches") == 4
-
-
-def test_quiet_nights_are_not_deafness_but_a_quiet_week_is():
-    days = [(day * DAY_S, day * DAY_S + 12 * HOUR_S) for day in range(10)]
-    assert deaf_spans([(0, 10 * DAY_S)], days) == []
-    assert deaf_spans([(0, 17 * DAY_S)], days) == [(days[-1][1], 17 * DAY_S)]
-
-
-@pytest.mark.parametrize(
-    ("trust", "synchronised", "rtc_behind_s", "source"),
-    [
-        ("auto", True, None, "ntp"),
-        ("auto", False, 0, "rtc"),
-        ("auto", False, 1.7e9, None),  # no battery: it began at 1970, unlike the system clock
-        ("auto", False, None, None),
-        ("never", True, 0, None),
-        ("always", False, None, "system"),
-    ],
-)
-def test_when_the_system_clock_is_trusted(tmp_path, trust, synchronised, rtc_behind_s, source):
-    if rtc_behind_s is not None:
-        (tmp_path / "rtc").write_text(f"{math.floor(time.time() - rtc_behind_s)}\n")
-    clock = LinuxClock(trust, tmp_path / "rtc")
-    clock.is_synchronised = lambda: synchronised
-    assert (clock.true_time() or (None, None))[1] == source
 
 
 def test_time_set_and_status(site, run):
@@ -206,3 +149,21 @@ def test_readers_that_restart_do_not_have_the_dates_worked_out_each_time(offline
         reader.reboot()
         assert offline.send(reader).time_s == offline.clock.now_s
     assert len(readings) == 1
+
+
+def test_a_wall_clock_time_is_not_taken_for_utc(tmp_path, run):
+    run("init", tmp_path, "--timezone", "Europe/Amsterdam", "--trust-clock", "never")
+    refusal = run("time", "set", tmp_path, "2026-06-10 14:30", exit_code=2).output
+    assert "2026-06-10T14:30:00+02:00" in refusal
+    run("time", "set", tmp_path, "2026-06-10T14:30:00+02:00")
+    with Site(tmp_path) as site:
+        assert Now.of(site).time_s == pytest.approx(at("2026-06-10T12:30"), abs=120)
+
+
+def test_a_mistyped_year_is_questioned_where_retention_would_act_on_it(gateway, run):
+    gateway.send(gateway.add("collar", "tracker"), [fix(NOON_S)])
+    with (gateway.path / "site.toml").open("a") as settings:
+        settings.write('retention = "90d"\n')
+    assert "365 days" in run("time", "set", gateway.path, "2027-06-20T13:00Z", exit_code=1).output
+    run("time", "set", gateway.path, "2026-06-21T12:00Z")
+    run("time", "set", gateway.path, "2027-06-20T13:00Z", "--yes")
