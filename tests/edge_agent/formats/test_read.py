@@ -8,8 +8,7 @@ import zipfile
 import pytest
 
 from edge_agent.formats import content, delimited
-from firmware.drivers.framing import xor_of
-from firmware.drivers.ubx import checksum
+from hw_sim.sensors.gnss_bytes import sentence, ubx_message
 from tests.edge_agent.formats.reading import fix_rows, read, refusal, saved, utc
 
 PLT = (
@@ -30,13 +29,7 @@ FIX = (utc(2026, 3, 14, 9), 39.5, 116.25)
 
 
 def rmc(time, date="140326", status="A"):
-    body = f"GPRMC,{time},{status},3930.000,N,11615.000,E,0.0,,{date},,,A"
-    return f"${body}*{xor_of(body.encode()):02X}\r\n"
-
-
-def ubx(kind, payload):
-    body = bytes([1, kind]) + struct.pack("<H", len(payload)) + payload
-    return b"\xb5\x62" + body + checksum(body)
+    return sentence(f"GPRMC,{time},{status},3930.000,N,11615.000,E,0.0,,{date},,,A").decode()
 
 
 def test_geolife_names_a_person_after_the_folder_and_is_utc(tmp_path):
@@ -100,7 +93,9 @@ def test_nav_sol_is_placed_and_put_into_utc(tmp_path):
     equator_cm = 637_813_700  # on the y axis, which is 90 E
     solution = struct.pack("<IihBBiiiI24x", 15_000, 0, 1600, 3, 0b1101, 0, equator_cm, 0, 450)
     leap = struct.pack("<IihbBI", 15_000, 0, 1600, 15, 0b111, 0)
-    reading = read(saved(tmp_path, ubx(0x06, solution) + ubx(0x20, leap), "old.ubx"))
+    reading = read(
+        saved(tmp_path, ubx_message(1, 0x06, solution) + ubx_message(1, 0x20, leap), "old.ubx")
+    )
     assert fix_rows(reading) == [("old", utc(2010, 9, 5), 0, 90)]
     assert reading.fixes.accuracy_m[0] == 5
 

@@ -11,12 +11,18 @@ from edge_agent.dataset import Dataset
 from edge_agent.errors import TrackwayError
 from edge_agent.geo import EARTH_RADIUS_M
 from edge_agent.mining.method import NotApplicableError
-from edge_agent.observations import Fixes
-from firmware.tracker.thinning import Thinner
-from firmware.wire.records import Fix
 from tests.edge_agent.mining.adehabitat import reference
 from tests.edge_agent.mining.passages import dataset, mine
-from tests.edge_agent.mining.walks import DAY_S, HOME, HOUR_S, opened, track, tracked, wander
+from tests.edge_agent.mining.walks import (
+    DAY_S,
+    HOME,
+    HOUR_S,
+    opened,
+    thinned,
+    track,
+    tracked,
+    wander,
+)
 from tests.oracles import ranges as oracle
 from tests.oracles.stopovers import dense
 
@@ -80,17 +86,6 @@ def test_a_synthetic_track_agrees_with_adehabitat():
 
 def test_a_buffalo_agrees_with_adehabitat(real_data):
     assert_agrees_with_adehabitat("buffalo", reference.buffalo(real_data))
-
-
-def thinned(fixes):
-    thinner = Thinner(tolerance_m=10, keep_every_s=120)
-    columns = (
-        np.rint(each).astype(int).tolist()
-        for each in (fixes.time_s, fixes.lat * 1e5, fixes.lon * 1e5)
-    )
-    kept = [each for row in zip(*columns, strict=True) for each in thinner.add(Fix(*row, 0, 0))]
-    time_s, lat_e5, lon_e5, _, tolerance_m = np.transpose(kept + thinner.flush())
-    return Fixes.build(fixes.subjects, 0, time_s, lat_e5 / 1e5, lon_e5 / 1e5, np.nan, tolerance_m)
 
 
 def assert_thinning_keeps_the_range(fixes):

@@ -5,12 +5,10 @@ import numpy as np
 import pytest
 
 from edge_agent.dataset import Dataset
-from edge_agent.inputs import InputOptions, open_inputs
-from edge_agent.observations import Fixes, Station
-from firmware.tracker.thinning import Thinner
-from firmware.wire.records import Fix
+from edge_agent.observations import Station
 from tests.edge_agent.mining.lingering import P, Q, displaced, mine, standing, tracks, wandering
 from tests.edge_agent.mining.passages import MONDAY_S, heard
+from tests.edge_agent.mining.walks import opened, thinned
 from tests.oracles import stays as oracle
 
 
@@ -126,7 +124,7 @@ def test_mixed_input_gives_one_answer_however_it_is_batched(method):
 
 @pytest.fixture(scope="module")
 def geolife(real_data):
-    return open_inputs([real_data / "geolife/Data/000"], InputOptions()).load().fixes
+    return opened(real_data / "geolife/Data/000").load().fixes
 
 
 def test_geolife_has_its_known_stays(geolife):
@@ -135,19 +133,15 @@ def test_geolife_has_its_known_stays(geolife):
 
 
 def test_a_thinned_track_has_stays_over_the_same_time(geolife):
-    thinner = Thinner(10, 120)
-    raw = np.column_stack([geolife.time_s, geolife.lat * 1e5, geolife.lon * 1e5]).round()
-    kept = [each for fix in raw.astype(int).tolist() for each in thinner.add(Fix(*fix, 0, 0))]
-    time_s, lat_e5, lon_e5, _, tolerance_m = np.array(kept + thinner.flush()).T
-    thinned = Fixes.build(["000"], 0, time_s, lat_e5 / 1e5, lon_e5 / 1e5, np.nan, tolerance_m)
-    tables = mine("stays", geolife), mine("stays", thinned)
-    probes_s = np.arange(time_s[0], time_s[-1], 20)
+    few = thinned(geolife)
+    tables = mine("stays", geolife), mine("stays", few)
+    probes_s = np.arange(few.time_s[0], few.time_s[-1], 20)
     a, b = (
         np.searchsorted(each.arrays["start"], probes_s)
         > np.searchsorted(each.arrays["end"], probes_s)
         for each in tables
     )
-    assert len(thinned) < 0.3 * len(geolife)
+    assert len(few) < 0.3 * len(geolife)
     assert (a & b).sum() / (a | b).sum() > 0.9
     assert "Used --max-gap 24h, --min-duration 5min, --radius 100m." in tables[1].notes
 
@@ -157,7 +151,7 @@ def test_a_thinned_track_has_stays_over_the_same_time(geolife):
     ["kruger-buffalo/buffalo.csv", "bar-headed-goose-argos/geese.csv", "barnacle-geese-greenland"],
 )
 def test_defaults_find_stays_and_places_for_every_collared_animal(real_data, path):
-    data = open_inputs([real_data / path], InputOptions())
+    data = opened(real_data / path)
     stays = mine("stays", data)
     assert set(stays["subject"]) == {name for name, size in data.sizes().items() if size > 10}
     assert len(stays) < data.sizes().total() / 6

@@ -7,6 +7,8 @@ from edge_agent.dataset import Dataset
 from edge_agent.geo import EARTH_RADIUS_M
 from edge_agent.inputs import InputOptions, open_inputs
 from edge_agent.observations import Fixes, Observations
+from firmware.tracker.thinning import Thinner
+from firmware.wire.records import Fix
 from tests.edge_agent.mining.passages import MONDAY_S
 
 HOUR_S, DAY_S = 3600, 86400
@@ -39,3 +41,15 @@ def opened(path, **options):
 
 def seconds(table, column):
     return (table.arrays[column] - MONDAY_S).tolist()
+
+
+def thinned(fixes):
+    """What a tracker with the default settings keeps of one track."""
+    thinner = Thinner(tolerance_m=10, keep_every_s=120)
+    columns = (
+        np.rint(each).astype(int).tolist()
+        for each in (fixes.time_s, fixes.lat * 1e5, fixes.lon * 1e5)
+    )
+    kept = [each for row in zip(*columns, strict=True) for each in thinner.add(Fix(*row, 0, 0))]
+    time_s, lat_e5, lon_e5, _, tolerance_m = np.transpose(kept + thinner.flush())
+    return Fixes.build(fixes.subjects, 0, time_s, lat_e5 / 1e5, lon_e5 / 1e5, np.nan, tolerance_m)
