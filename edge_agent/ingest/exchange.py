@@ -178,11 +178,13 @@ class Ingest:
         news = News(self._time.monotonic_s, self._time.time_s, [], [], [])
         for member, frame, entry, _, _ in taken:
             device = member.device
-            news.heard.extend([device] if frame.live else [])
+            if frame.live:
+                news.heard.append(device)
             news.sightings.extend(
-                sightings(device, frame, entry.new, self._roster.naming, self._time)
+                sightings(member, frame, entry.new, self._roster.naming, self._time)
             )
-            news.conflicts.extend(Conflict(device, frame.stream, n) for n in entry.new_conflicts)
+            for number in entry.new_conflicts:
+                news.conflicts.append(Conflict(device, frame.stream, number))
         for observer in self.observers:
             self._store.db.execute("SAVEPOINT observer")
             try:

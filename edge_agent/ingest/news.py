@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from edge_agent.history.facts import TRACKER, Device
 from edge_agent.history.naming import Naming, Spell, name_at
 from edge_agent.ingest.ledger import Stretch, reading_s
+from edge_agent.ingest.roster import Member
 from edge_agent.ingest.timekeeper import Timekeeper
 from firmware.wire.peer import Frame
 from firmware.wire.records import Fix, Record
@@ -57,21 +58,21 @@ class Observer(Protocol):
 
 
 def sightings(
-    device: Device, frame: Frame, new: Iterable[Stretch], naming: Naming, time: Timekeeper
+    member: Member, frame: Frame, new: Iterable[Stretch], naming: Naming, time: Timekeeper
 ) -> Iterator[Sighting]:
-    own_spells, is_tracker = naming.spells(device.role, device.text), device.role == TRACKER
+    device, is_tracker = member.device, member.device.role == TRACKER
     for stretch in new:
         if not stretch.packed:
             for record in stretch.records:
                 time_s, age_s = time.when(device.id, frame, record.run, reading_s(record))
-                own = name_at(own_spells, time_s)
+                own = name_at(member.spells, time_s)
                 if is_tracker:
                     yield Sighting(device, record, own, None, time_s, age_s)
                 else:
                     subject = naming.bearer(record.tag, time_s) if hasattr(record, "tag") else None
                     yield Sighting(device, record, subject, own, time_s, age_s)
         elif is_tracker:
-            for subject, fix in _earliest_fixes(stretch.records, own_spells):
+            for subject, fix in _earliest_fixes(stretch.records, member.spells):
                 yield Sighting(device, fix, subject, None, fix.time_s, time.age_s(fix.time_s))
 
 

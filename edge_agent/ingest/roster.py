@@ -10,6 +10,7 @@ from functools import partial
 
 from edge_agent.errors import TrackwayError
 from edge_agent.history.facts import TAG, Assignment, Device
+from edge_agent.history.naming import Spell
 from edge_agent.site import Site
 from edge_agent.site.assigning import enrolment_warning
 from edge_agent.site.devices import credentials
@@ -28,6 +29,7 @@ _NEWEST = "SELECT " + ", ".join(f"(SELECT max(seq) FROM {table})" for table in _
 class Member:
     device: Device
     peer: Peer
+    spells: list[Spell]  # its subjects or stations
     config: tuple[int, Config] | None  # only its home gateway configures it
 
 
@@ -87,7 +89,9 @@ class Roster:
             return None
         if device.id not in self._peers:
             self._peers[device.id] = Peer(device.id, self._cipher(key), self._random)
-        if device.home != self._site.store.site_id:
-            return Member(device, self._peers[device.id], None)
-        _, choices, version = credentials(self._site, device)
-        return Member(device, self._peers[device.id], (version, choices))
+        config = None
+        if device.home == self._site.store.site_id:
+            _, choices, version = credentials(self._site, device)
+            config = version, choices
+        spells = self.naming.spells(device.role, device.text)
+        return Member(device, self._peers[device.id], spells, config)

@@ -1,7 +1,6 @@
 """Where the links leave frames for the agent, so that no sender can crowd out the rest."""
 
 import threading
-from collections import deque
 from collections.abc import Callable
 
 from edge_agent.clock import Clock
@@ -20,7 +19,7 @@ class Inbox:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._ready = threading.Condition(threading.Lock())
-        self._waiting: dict[str, deque[tuple[Arrival, Answer]]] = {}
+        self._waiting: dict[str, list[tuple[Arrival, Answer]]] = {}
         self._bytes: dict[str, int] = {}
 
     def put(self, sender: str, data: bytes, answer: Answer) -> None:
@@ -29,19 +28,22 @@ class Inbox:
         with self._ready:
             used = self._bytes.get(sender, 0)
             if used < _SENDER_BYTES:
-                self._bytes[sender] = used + len(data) + _OVERHEAD_BYTES
-                self._waiting.setdefault(sender, deque()).append((arrival, answer))
+                self._bytes[sender] = used + _size(arrival)
+                self._waiting.setdefault(sender, []).append((arrival, answer))
                 self._ready.notify()
 
     def take(self, timeout_s: float) -> list[tuple[Arrival, Answer]]:
         """A turn's worth from every sender. What comes during one commit makes the next group."""
-        group = []
         with self._ready:
             self._ready.wait_for(self._waiting.__len__, timeout_s)
-            for sender, queue in list(self._waiting.items()):
-                turn = [queue.popleft() for _ in range(min(len(queue), _TURN_FRAMES))]
-                self._bytes[sender] -= sum(len(each.data) + _OVERHEAD_BYTES for each, _ in turn)
-                group += turn
-                if not queue:
-                    del self._waiting[sender], self._bytes[sender]
-        return group
+            queues = self._waiting
+            self._waiting, self._bytes = {}, {}
+            for sender, queue in queues.items():
+                if rest := queue[_TURN_FRAMES:]:
+                    self._waiting[sender] = rest
+                    self._bytes[sender] = sum(_size(arrival) for arrival, _ in rest)
+        return [each for queue in queues.values() for each in queue[:_TURN_FRAMES]]
+
+
+def _size(arrival: Arrival) -> int:
+    return len(arrival.data) + _OVERHEAD_BYTES
