@@ -39,9 +39,17 @@ for turn in range({rounds}):
     board.pause(130_000 if turn + 1 == {rounds_a_crowd} else 20_000)
     work()
 device.finish()
+print(repr(device.context.last_error))
+"""
+
+# As on a board, a reset follows `finish`. The visits that it closed go out after that.
+DRAIN = """
+from firmware.board import Esp32Board
+from firmware.device import Device
+
+device = Device(Esp32Board())
 while device.outbox.pending_count():
     device.step()
-print(repr(device.context.last_error))
 """
 
 
@@ -57,6 +65,7 @@ def live(chip, tags):
     packet = bytes(6) + b"\x46" + beacon_advert("AB" * 20)
     script = LIVE.format(rounds=ROUNDS, rounds_a_crowd=ROUNDS_A_CROWD, tags=tags, packet=packet)
     *free, last_error = gateway.run(script).splitlines()
+    gateway.run(DRAIN)
     assert (last_error, gateway.last_frame.tag_lists[0][0]) == ("None", WATCHED.digest)
     return list(map(int, free)), gateway
 
