@@ -10,7 +10,7 @@ def instances_of_fixes(a, b, reach_m, within_s):
     apart_m = distance_m(a.lat[:, None], a.lon[:, None], b.lat, b.lon)
     return [
         (max(s, t), min(s, t))
-        for (i, s), (j, t) in product(enumerate(a.time_s), enumerate(b.time_s))
+        for (i, s), (j, t) in product(enumerate(a.time_s.tolist()), enumerate(b.time_s.tolist()))
         if abs(s - t) <= within_s and apart_m[i, j] <= reach_m
     ]
 

@@ -9,7 +9,7 @@ from edge_agent.errors import TrackwayError
 from edge_agent.mining.folding import folded_visits
 from edge_agent.mining.groups.chains import chains
 from edge_agent.mining.groups.cliques import TooManyGroupsError, cliques
-from edge_agent.mining.groups.companions import companion_episodes, mean_positions
+from edge_agent.mining.groups.companions import companion_episodes
 from edge_agent.mining.groups.episodes import Episode, Group
 from edge_agent.mining.groups.halts import in_stopovers
 from edge_agent.mining.groups.meetings import (
@@ -20,6 +20,7 @@ from edge_agent.mining.groups.meetings import (
 )
 from edge_agent.mining.groups.options import GroupOptions
 from edge_agent.mining.groups.outlook import Outlook, outlook
+from edge_agent.mining.groups.positions import mean_positions
 from edge_agent.mining.method import Method
 from edge_agent.mining.ranges.distribution import tracks
 from edge_agent.notes import Notes

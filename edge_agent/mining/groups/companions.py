@@ -1,23 +1,47 @@
 """Episodes from fixes: two subjects close together at nearly one time."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from edge_agent.dataset import Dataset
-from edge_agent.geo import EARTH_RADIUS_M, Floats, lat_lon, unit_vectors
-from edge_agent.mining.groups.episodes import Episode, Group, Spans, memberships
+from edge_agent.geo import Floats
+from edge_agent.mining.groups.episodes import Episode, Spans
+from edge_agent.mining.groups.legs import Legs
 from edge_agent.mining.groups.options import GroupOptions
 from edge_agent.mining.groups.outlook import Outlook, possible_pairs
-from edge_agent.mining.ranges.distribution import tracks, usable_fixes
+from edge_agent.mining.indexing import run_bounds, unrolled
+from edge_agent.mining.ranges.distribution import tracks
 from edge_agent.notes import Notes
-from edge_agent.observations import Observations
+from edge_agent.observations import Ints
 
-Pairs = list[tuple[int, int]]
+_BATCHES_HELD = 3  # more would save passes over the data, at 20 MB each
+
+
+class _Job(NamedTuple):
+    """Some subjects, to be held in memory while the later ones that they could have met go by."""
+
+    data: Dataset
+    outlooks: dict[int, Outlook]
+    earlier: dict[int, list[int]]  # for a subject, the held ones that it could have met
+
+
+@dataclass(frozen=True, eq=False)
+class _Path:
+    index: int
+    outlook: Outlook
+    time_s: Floats
+    vectors: Floats
+    legs: Legs
+
+    @cached_property
+    def travelled(self) -> Floats:
+        return np.append(0, np.cumsum(np.linalg.norm(np.diff(self.vectors), axis=0)))
 
 
 def companion_episodes(
@@ -27,63 +51,78 @@ def companion_episodes(
     return Spans.join(parts).episodes(np.array([each.max_break_s for each in outlooks]))
 
 
-def _jobs(
-    data: Dataset, outlooks: list[Outlook]
-) -> Iterator[tuple[Dataset, dict[int, Outlook], Pairs]]:
-    """The pairs that could have met, in sets whose tracks fit in memory together."""
-    block = (np.cumsum([each.fixes for each in outlooks]) * 2 // data.batch_rows).tolist()
-    sets: defaultdict[tuple[int, int], Pairs] = defaultdict(list)
+def _jobs(data: Dataset, outlooks: list[Outlook]) -> Iterator[_Job]:
+    so_far = np.cumsum([each.fixes for each in outlooks])
+    job_of = (so_far // (_BATCHES_HELD * data.batch_rows)).tolist()
+    jobs: defaultdict[int, defaultdict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for a, b in zip(*(each.tolist() for each in possible_pairs(outlooks)), strict=True):
-        sets[block[a], block[b]].append((a, b))
-    for pairs in sets.values():
-        needed = {index: outlooks[index] for pair in pairs for index in pair}
+        jobs[job_of[a]][b].append(a)
+    for earlier in jobs.values():
+        needed = {index: outlooks[index] for index in set(earlier).union(*earlier.values())}
         own = data.only([each.subject for each in needed.values()], data.from_s, data.to_s)
-        yield replace(own, spread=map), needed, pairs
+        yield _Job(replace(own, spread=map), needed, earlier)
 
 
-def _episodes_of(
-    options: GroupOptions, subjects: int, job: tuple[Dataset, dict[int, Outlook], Pairs]
-) -> Spans:
-    data, outlooks, pairs = job
-    index = {each.subject: at for at, each in outlooks.items()}
-    paths = {
-        index[each.subject]: _Path(each.fixes.time_s, each.vectors, outlooks[index[each.subject]])
-        for each in tracks(data.load().fixes, options, Notes())
-    }
-    return Spans.join(_episodes(a * subjects + b, paths[a], paths[b], options) for a, b in pairs)
+def _episodes_of(options: GroupOptions, subjects: int, job: _Job) -> Spans:
+    to_hold = set[int]().union(*job.earlier.values())
+    held: dict[int, _Path] = {}
+    found = []
+    for path in _paths(job, options):
+        if others := [held[each] for each in job.earlier.get(path.index, []) if each in held]:
+            for other, chances in _chances(path, others, options):
+                pair = other.index * subjects + path.index
+                found.append(_episodes(pair, other, path, chances, options))
+        if path.index in to_hold:
+            held[path.index] = path
+    return Spans.join(found)
 
 
-@dataclass(frozen=True, eq=False)
-class _Path:
-    time_s: Floats
-    vectors: Floats
-    outlook: Outlook
+def _paths(job: _Job, options: GroupOptions) -> Iterator[_Path]:
+    """In order of subject."""
+    known = {outlook.subject: (index, outlook) for index, outlook in job.outlooks.items()}
+    for batch in job.data.batches():
+        for track in tracks(batch.load().fixes, options, Notes()):
+            index, outlook = known[track.subject]
+            time_s, vectors = track.fixes.time_s, track.vectors
+            legs = Legs.of(time_s, vectors, track.sampling.interval_s, outlook.within_s)
+            yield _Path(index, outlook, time_s, vectors, legs)
 
-    @cached_property
-    def travelled(self) -> Floats:
-        return np.append(0, np.cumsum(np.linalg.norm(np.diff(self.vectors), axis=0)))
+
+def _chances(
+    path: _Path, others: list[_Path], options: GroupOptions
+) -> Iterator[tuple[_Path, Spans]]:
+    """The others that could have an episode with this subject, and when."""
+    max_break_s = max(each.outlook.max_break_s for each in (path, *others))
+    instances = path.legs.instances([each.legs for each in others], options.chord)
+    chances = instances.chained(max_break_s).lasting(options.tracked_duration_s)
+    for first, stop in pairwise(run_bounds(chances.pair)):
+        yield others[chances.pair[first]], chances.take(slice(first, stop))
 
 
-def _episodes(pair: int, a: _Path, b: _Path, options: GroupOptions) -> Spans:
+def _episodes(pair: int, a: _Path, b: _Path, chances: Spans, options: GroupOptions) -> Spans:
     max_break_s = max(a.outlook.max_break_s, b.outlook.max_break_s)
-    within_s = min(max(a.outlook.within_s, b.outlook.within_s), max_break_s)
-    chord = 2 * math.sin(min(options.distance_m / EARTH_RADIUS_M, math.pi) / 2)
-    found = [*_instances(a, b, chord, within_s), *_instances(b, a, chord, within_s)]
+    within_s = max(a.outlook.within_s, b.outlook.within_s)
+    found: list[tuple[Floats, Floats]] = []
+    for late, early in (a, b), (b, a):
+        _, fix = unrolled(
+            np.searchsorted(late.time_s, chances.last_s),
+            np.searchsorted(late.time_s, chances.first_s + within_s, side="right"),
+        )
+        found += _instances(late, fix, early, options.chord, within_s)
     instances = Spans.join(Spans(np.full(len(last), pair), last, first) for last, first in found)
     return instances.chained(max_break_s).lasting(options.tracked_duration_s)
 
 
 def _instances(
-    late: _Path, early: _Path, chord: float, within_s: float
+    late: _Path, fix: Ints, early: _Path, chord: float, within_s: float
 ) -> Iterator[tuple[Floats, Floats]]:
-    """Each fix of `late` with the latest fix of `early` before it that makes an instance.
+    """Each of these fixes with the latest fix of `early` before it that makes an instance.
 
     Earlier ones would add nothing, since their intervals lie inside this one's. So 1 Hz tracks
     have one instance a fix, not thousands. The search goes back in strides: a subject that is too
     far away by some length cannot have been near until it has travelled that length.
     """
-    fix = np.arange(len(late.time_s))
-    partner = np.searchsorted(early.time_s, late.time_s, side="right") - 1
+    partner = np.searchsorted(early.time_s, late.time_s[fix], side="right") - 1
     while True:
         timely = (partner >= 0) & (late.time_s[fix] - early.time_s[partner] <= within_s)
         if not timely.any():
@@ -100,36 +139,3 @@ def _instances(
         fix, partner, excess = fix[more], partner[more], excess[more]
         back_to = early.travelled[partner] - 0.999 * excess  # a little short, for rounding
         partner = np.minimum(np.searchsorted(early.travelled, back_to, "right"), partner) - 1
-
-
-def mean_positions(
-    groups: list[Group], subjects: list[str], data: Dataset, options: GroupOptions
-) -> dict[str, Floats]:
-    """Where each group was: the mean of its members' own mean positions in its time."""
-    group, subject, start_s, end_s = memberships(groups)
-    order = np.argsort(subject, kind="stable")
-    members, first = np.unique(subject[order], return_index=True)
-    rows = dict(zip((subjects[each] for each in members), np.split(order, first[1:]), strict=True))
-    spans = {name: (start_s[each], end_s[each]) for name, each in rows.items()}
-    total = np.zeros((len(groups), 3))
-    for means in data.map(Notes(), _means, spans, options):
-        for name, vectors in means.items():
-            total[group[rows[name]]] += vectors.T
-    return dict(zip(("lat", "lon"), lat_lon(total.T), strict=True))
-
-
-def _means(
-    batch: Observations,
-    notes: Notes,
-    spans: dict[str, tuple[Floats, Floats]],
-    options: GroupOptions,
-) -> dict[str, Floats]:
-    means = {}
-    for name, fixes in usable_fixes(batch.fixes.of(list(spans)), options, notes).by_subject():
-        start_s, end_s = spans[name]
-        # A span that falls between two fixes takes the next one.
-        first = np.minimum(np.searchsorted(fixes.time_s, start_s), len(fixes) - 1)
-        stop = np.maximum(np.searchsorted(fixes.time_s, end_s, side="right"), first + 1)
-        sums = np.pad(unit_vectors(fixes.lat, fixes.lon).cumsum(axis=1), [(0, 0), (1, 0)])
-        means[name] = (sums[:, stop] - sums[:, first]) / (stop - first)
-    return means

@@ -28,7 +28,7 @@ class Spans(NamedTuple):
         nothing = np.empty(0, np.int64), np.empty(0), np.empty(0)
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
-    def take(self, rows: Mask | Ints) -> "Spans":
+    def take(self, rows: Mask | Ints | slice) -> "Spans":
         return Spans(self.pair[rows], self.last_s[rows], self.first_s[rows])
 
     def chained(self, max_break_s: float) -> "Spans":

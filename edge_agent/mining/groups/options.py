@@ -1,8 +1,10 @@
 """What counts as keeping together. Fixes and visits have defaults of their own."""
 
+import math
 from dataclasses import dataclass
 
 from edge_agent.errors import TrackwayError
+from edge_agent.geo import EARTH_RADIUS_M
 from edge_agent.mining.stopovers import MIN_DURATION_S, PatchOptions
 from edge_agent.options import DURATION, FLAG, INTERVAL, LENGTH, Growing, option
 
@@ -29,6 +31,11 @@ class GroupOptions(PatchOptions):
     def tracked_duration_s(self) -> float:
         """The shortest episode, group and stopover among fixes."""
         return MIN_DURATION_S if self.min_duration_s is None else self.min_duration_s
+
+    @property
+    def chord(self) -> float:
+        """The distance, as one between unit vectors."""
+        return 2 * math.sin(min(self.distance_m / EARTH_RADIUS_M, math.pi) / 2)
 
     def __post_init__(self) -> None:
         if self.chain and self.all_subsets:

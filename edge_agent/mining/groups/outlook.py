@@ -30,6 +30,7 @@ def outlook(track: Track, options: GroupOptions, notes: Notes) -> Outlook:
     interval_s = track.sampling.interval_s
     within_s = options.within_s.at_least(interval_s)
     max_break_s = options.max_break_s or max(_break_intervals(track) * interval_s, within_s)
+    within_s = min(within_s, max_break_s)
     notes.used("within", within_s, format_duration)
     notes.used("max_break", max_break_s, format_duration)
     boxes = _boxes(track, max(options.distance_m, _NARROWEST_BOX_M))
@@ -50,9 +51,12 @@ def _break_intervals(track: Track) -> float:
 
 
 def _boxes(track: Track, side_m: float) -> Ints:
-    scaled = np.vstack([track.vectors * (EARTH_RADIUS_M / side_m), track.fixes.time_s / DAY_S])
-    boxes = np.floor(scaled).astype(np.int64)
-    return _distinct(boxes.T[np.diff(boxes, prepend=np.nan).any(axis=0)])[0]
+    boxes = np.vstack([track.vectors, track.fixes.time_s])
+    boxes[:3] *= EARTH_RADIUS_M / side_m
+    boxes[3] /= DAY_S
+    np.floor(boxes, out=boxes)
+    entered = np.append(True, (boxes[:, 1:] != boxes[:, :-1]).any(axis=0))
+    return _distinct(boxes[:, entered].T.astype(np.int64))[0]
 
 
 def _distinct(rows: Ints) -> tuple[Ints, Ints]:

@@ -98,6 +98,15 @@ def loose_flock(rng, origin):
     return tracks
 
 
+def tracked_pairs(tracks, reach_m, within_s, max_break_s, min_duration_s):
+    return {
+        (*a.subjects, *b.subjects): oracle.episodes(
+            oracle.instances_of_fixes(a, b, reach_m, within_s), max_break_s, min_duration_s
+        )
+        for a, b in combinations(tracks, 2)
+    }
+
+
 @pytest.mark.parametrize("anywhere", [True, False])
 @pytest.mark.parametrize("seed", range(12))
 def test_groups_from_fixes_match_the_definition(seed, anywhere):
@@ -106,12 +115,7 @@ def test_groups_from_fixes_match_the_definition(seed, anywhere):
     reach_m, within_s, break_s = rng.uniform(200, 900), *rng.choice([600, 1800, 3600, 7200], 2)
     shortest_s = [0, 60, 1800, 7200][seed % 4]
     bridges = {"max_gap": 2 * HOUR_S, "motion_variance": 30, "keep_spikes": True}
-    pairs = {
-        (*a.subjects, *b.subjects): oracle.episodes(
-            oracle.instances_of_fixes(a, b, reach_m, within_s), break_s, shortest_s
-        )
-        for a, b in combinations(tracks, 2)
-    }
+    pairs = tracked_pairs(tracks, reach_m, within_s, break_s, shortest_s)
     expected = oracle.groups(pairs, shortest_s, break_s)
     if not anywhere:
         stops = mine("stopovers", tracked(*tracks), min_duration=shortest_s, **bridges).arrays
@@ -128,6 +132,29 @@ def test_groups_from_fixes_match_the_definition(seed, anywhere):
         **bridges,
     )
     assert rows(found) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_subjects_that_often_cross_paths_match_the_definition(seed):
+    """Their tracks have many legs, most of which are too far apart to be compared."""
+    rng = np.random.default_rng(seed)
+    tracks = []
+    for name in "ABCD":
+        time_s = np.cumsum(rng.integers(1, rng.choice([40, 120]), 400))
+        phase = time_s[:, None] / rng.uniform(400, 1500, 2) + rng.uniform(0, 7, 2)
+        tracks.append(track(name, time_s, 900 * np.sin(phase)))
+    within_s, break_s, shortest_s = rng.choice([30, 900]), rng.choice([900, 1500]), seed % 3 * 300
+    found = mine(
+        "groups",
+        tracked(*tracks),
+        batch_rows=[100, 10_000][seed % 2],
+        within=within_s,
+        max_break=break_s,
+        min_duration=shortest_s,
+        anywhere=True,
+    )
+    pairs = tracked_pairs(tracks, 500, within_s, break_s, shortest_s)
+    assert rows(found) == oracle.groups(pairs, shortest_s, break_s) != []
 
 
 def random_visits(rng):
