@@ -134,12 +134,12 @@ def _describe(isopleth: Isopleth, patches: set[int]) -> dict[int, tuple[object, 
 
     area_m2 = np.bincount(isopleth.patch, isopleth.stops - isopleth.starts) * isopleth.cell_m**2
     share = np.bincount(isopleth.patch, isopleth.shares)
-    every_part, run = polygons(isopleth)
+    shapes = polygons(isopleth)
     described: dict[int, tuple[object, ...]] = {}
     for patch in patches:
-        parts = every_part[isopleth.patch[run] == patch]
-        extent_m = 2 * shapely.minimum_bounding_radius(shapely.multipolygons(parts))
-        described[patch] = area_m2[patch], extent_m, share[patch], geojson(parts, isopleth)
+        extent_m = 2 * shapely.minimum_bounding_radius(shapes[patch])
+        outline = geojson(shapes[[patch]], isopleth)
+        described[patch] = area_m2[patch], extent_m, share[patch], outline
     return described
 
 

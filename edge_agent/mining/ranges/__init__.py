@@ -86,7 +86,7 @@ def _ranges(track: Track, options: RangeOptions, notes: Notes) -> Rows:
     rows: Rows = []
     for share in options.isopleth:
         isopleth = Isopleth.of(found.surface, share)
-        shape = geojson(polygons(isopleth)[0], isopleth)
+        shape = geojson(polygons(isopleth), isopleth)
         rows.append((track.subject, share, isopleth.area_m2, found.motion_variance_m2_s, shape))
     return rows
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge_agent.geo import Floats
+from edge_agent.mining.indexing import unrolled
 from edge_agent.observations import Ints
 
 _NARROWEST_CELLS = 0.3  # the deviation of an even spread over one cell; a grid shows nothing finer
@@ -54,18 +55,15 @@ class Bridges:
         so does the length of a piece: all overlap their neighbours alike.
         """
         pieces = self._pieces(cell_m)
-        stops = np.cumsum(pieces)
-        for start in range(0, stops[-1], _KERNELS_AT_ONCE):
-            index = np.arange(start, min(start + _KERNELS_AT_ONCE, stops[-1]))
-            bridge = np.searchsorted(stops, index, side="right")
-            half_turn = np.pi / 2 / pieces[bridge]
-            turn = (2 * (index - stops[bridge] + pieces[bridge]) + 1) * half_turn
-            a, share = (1 - np.cos(turn) * np.cos(half_turn)) / 2, np.sin(turn) * np.sin(half_turn)
+        for bridge, piece in _in_batches(pieces):
+            turn = np.pi / pieces[bridge]
+            begin, end = _cut_at(piece * turn), _cut_at((piece + 1) * turn)
+            a, share = (begin + end) / 2, end - begin
             fix = self.first[bridge]
             x, y = ((axis[fix] * (1 - a) + axis[fix + 1] * a) / cell_m for axis in self.xy_m)
             deviation = np.sqrt(self._variance_m2(bridge, a, share)) / cell_m
             weight_s = share * self.duration_s[bridge]
-            yield Kernels(x, y, np.maximum(deviation, _NARROWEST_CELLS), weight_s)
+            yield Kernels(x, y, deviation.clip(_NARROWEST_CELLS, np.inf), weight_s)
 
     def _pieces(self, cell_m: float) -> Ints:
         """Enough for each bridge to follow both its length and its change of width."""
@@ -92,3 +90,20 @@ class Bridges:
             + mean_a2 * self.error_m2[fix + 1]
         )
         return variance_m2
+
+
+def _in_batches(pieces: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """For every piece, its bridge and its number in it. One bridge may fill many batches."""
+    stops = np.cumsum(pieces)
+    for start in range(0, stops[-1], _KERNELS_AT_ONCE):
+        first, last = np.searchsorted(stops, [start, start + _KERNELS_AT_ONCE], side="right")
+        counts = pieces[first : last + 1]
+        done = start - (stops[first : last + 1] - counts)
+        bridge, piece = unrolled(done.clip(0, counts), (done + _KERNELS_AT_ONCE).clip(0, counts))
+        yield first + bridge, piece
+
+
+def _cut_at(turn: Floats) -> Floats:
+    """(1 - cos t) / 2, by the tangent, which is quicker and keeps its precision near 0."""
+    tangent2: Floats = np.tan(turn / 2) ** 2
+    return tangent2 / (1 + tangent2)

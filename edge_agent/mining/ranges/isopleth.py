@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 
 from edge_agent.geo import Floats
-from edge_agent.mining.indexing import unrolled
+from edge_agent.mining.ranges.borders import ROW, Borders
 from edge_agent.mining.ranges.plane import Plane
 from edge_agent.mining.ranges.surface import TILE, Surface
 from edge_agent.observations import Ints
 
 OUTSIDE = -1
-_ROW = 1 << 32  # a cell's key is row x _ROW + column, which sorts cells as one reads them
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,46 +41,31 @@ class Isopleth:
         return cls(
             surface.plane,
             surface.cell_m,
-            cells * surface.cell_m**2,
+            float(f"{cells * surface.cell_m**2:.6g}"),  # further digits differ between processors
             starts[opens],
             stops[np.roll(opens, -1)],
             np.add.reduceat(shares, np.flatnonzero(opens)),
         )
 
-    def runs(self) -> tuple[Ints, Ints, Ints]:
-        """The row of each run, and the columns of its west and east edges."""
-        row = (self.starts + _ROW // 2) // _ROW
-        return row, self.starts - row * _ROW, self.stops - row * _ROW
-
-    def run_at(self, xy_m: Floats) -> Ints:
-        """The run in which each point lies, or `OUTSIDE`."""
-        column, row = np.floor(xy_m / self.cell_m).astype(np.int64)
-        keys = _keys(row, column)
-        run = np.searchsorted(self.starts, keys, side="right") - 1
-        return np.where(keys < self.stops[run], run, OUTSIDE)
+    @cached_property
+    def borders(self) -> Borders:
+        return Borders.of(self.starts, self.stops)
 
     @cached_property
     def patch(self) -> Ints:
         """For each run, its patch: the cells that are joined by sides or corners."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
-        run, touched_above = unrolled(
-            np.searchsorted(self.stops, self.starts + _ROW),
-            np.searchsorted(self.starts, self.stops + _ROW, side="right"),
-        )
-        graph = coo_array((np.ones(len(run)), (run, touched_above)), shape=(len(self.starts),) * 2)
-        patch: Ints = connected_components(graph, directed=False)[1]
-        return patch
+        return self.borders.patches()
 
     def patch_at(self, vectors: Floats) -> Ints:
         """The patch in which each position lies, or `OUTSIDE`."""
-        run = self.run_at(self.plane.project(vectors))
-        return np.where(run == OUTSIDE, OUTSIDE, self.patch[run])
+        column, row = np.floor(self.plane.project(vectors) / self.cell_m).astype(np.int64)
+        keys = _keys(row, column)
+        run = np.searchsorted(self.starts, keys, side="right") - 1
+        return np.where((run >= 0) & (keys < self.stops[run]), self.patch[run], OUTSIDE)
 
 
 def _keys(row: Ints, column: Ints) -> Ints:
-    return row * _ROW + column
+    return row * ROW + column
 
 
 def _level(surface: Surface, share: float) -> tuple[np.float32, float]:

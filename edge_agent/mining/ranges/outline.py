@@ -9,7 +9,9 @@ import shapely
 from numpy.typing import NDArray
 from shapely.affinity import translate
 
-from edge_agent.mining.ranges.isopleth import OUTSIDE, Isopleth
+from edge_agent.geo import Floats
+from edge_agent.mining.ranges.borders import ROW, Borders
+from edge_agent.mining.ranges.isopleth import Isopleth
 from edge_agent.observations import Ints
 
 Polygons = NDArray[Any]
@@ -17,7 +19,7 @@ Polygons = NDArray[Any]
 _TOLERANCE_CELLS = 0.3
 _MOST_VERTICES = 20_000  # about 400 kB of GeoJSON
 _LONGEST_EDGE_M = 20_000  # a map draws edges straight in degrees, which these hardly feel
-_PRECISION_DEGREES = 1e-6
+_DECIMALS = 6
 
 
 class Outline(Mapping[str, Any]):
@@ -36,34 +38,37 @@ class Outline(Mapping[str, Any]):
         return 2
 
 
-def polygons(isopleth: Isopleth) -> tuple[Polygons, Ints]:
-    """The polygons, in metres, and for each a run of the isopleth that lies in it."""
-    faces = shapely.get_parts(shapely.polygonize(_borders(isopleth)))
-    # A face is either a part of the isopleth or a hole in it.
-    inner_points = shapely.get_coordinates(shapely.point_on_surface(faces))
-    run = isopleth.run_at(inner_points.T * isopleth.cell_m)
-    return _rounded(faces[run != OUTSIDE], isopleth.cell_m), run[run != OUTSIDE]
+def polygons(isopleth: Isopleth) -> Polygons:
+    """One for each patch, in metres."""
+    xy, ring = _turns(*_vertices(isopleth.borders))
+    least_side, ring = np.unique(ring, return_inverse=True)
+    rings = np.asarray(shapely.linearrings(xy * isopleth.cell_m, indices=ring))
+    patch = isopleth.patch[least_side // 2]
+    order = np.argsort(patch, kind="stable")  # which leaves each outer ring before its holes
+    return np.asarray(shapely.polygons(rings[order], indices=patch[order]))
 
 
-def _borders(isopleth: Isopleth) -> Any:
-    """The lines between cells inside and cells outside."""
-    row, west, east = isopleth.runs()
-    lower = np.column_stack([np.append(west, east), np.append(row, row)])
-    upper = lower + np.array([0, 1])
-    # Walking along a grid line, each corner of a run above or below it opens or closes a border.
-    corners = np.concatenate([lower, upper])
-    level = corners[np.lexsort(corners.T)].reshape(-1, 2, 2)
-    level = level[level[:, 0, 0] != level[:, 1, 0]]
-    return shapely.linestrings(np.concatenate([level, np.stack([lower, upper], axis=1)]))
+def _vertices(borders: Borders) -> tuple[Floats, Ints]:
+    """In cells, ring by ring, each with its ring.
+
+    They are the middles of the cells' edges, which turns stairs into slopes of the same area.
+    """
+    side = np.argsort(borders.ring * len(borders.ring) - borders.steps)
+    row = (borders.key + ROW // 2) // ROW
+    column = borders.key - row * ROW
+    x, y, next_x = column[side], row[side], column[borders.following[side]]
+    half, line = np.sign(next_x - x) / 2, y + side % 2
+    xy = np.stack([[x, x + half, next_x - half], [y + 0.5, line, line]]).T
+    distinct = np.abs(next_x - x)[:, None] >= [0, 1, 2]
+    return xy[distinct], borders.ring[side].repeat(distinct.sum(axis=1))
 
 
-def _rounded(faces: Polygons, cell_m: float) -> Polygons:
-    """Join the middles of the cells' sides, which turns stairs into slopes of the same area."""
-    kind, corners, offsets = shapely.to_ragged_array(shapely.segmentize(faces, 1))
-    middles = (corners + np.roll(corners, -1, axis=0)) / 2
-    rings = offsets[0]
-    middles[rings[1:] - 1] = middles[rings[:-1]]
-    return shapely.from_ragged_array(kind, middles * cell_m, offsets)
+def _turns(xy: Floats, ring: Ints) -> tuple[Floats, Ints]:
+    """Without the vertices on straight stretches, which would take most of the simplifying."""
+    east, north = np.diff(xy, axis=0).T
+    kept = np.ones(len(xy), bool)
+    kept[1:-1] = (east[:-1] * north[1:] != north[:-1] * east[1:]) | (ring[:-2] != ring[2:])
+    return xy[kept], ring[kept]
 
 
 def geojson(parts: Polygons, isopleth: Isopleth) -> Outline:
@@ -76,10 +81,12 @@ def geojson(parts: Polygons, isopleth: Isopleth) -> Outline:
     west, _, east, _ = shapely.bounds(placed).T
     wraps = east - west > 180
     placed[wraps] = [_cut(polygon) for polygon in placed[wraps]]
-    whole = shapely.multipolygons(shapely.get_parts(placed))
-    valid = shapely.make_valid(whole, method="structure", keep_collapsed=False)
-    short = shapely.set_precision(valid, _PRECISION_DEGREES)
-    return Outline(str(shapely.to_geojson(shapely.orient_polygons(short))))
+    short = shapely.get_parts(shapely.transform(placed, lambda degrees: degrees.round(_DECIMALS)))
+    whole = short[0] if len(short) == 1 else shapely.multipolygons(short)
+    if not shapely.is_valid(whole):
+        mended = shapely.make_valid(whole, method="structure", keep_collapsed=False)
+        whole = shapely.set_precision(mended, 10**-_DECIMALS)
+    return Outline(str(shapely.to_geojson(shapely.orient_polygons(whole))))
 
 
 def _simplified(parts: Polygons, tolerance_m: float) -> Polygons:

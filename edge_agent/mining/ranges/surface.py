@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain, pairwise, product
+from functools import cache, lru_cache
+from itertools import chain, product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-from edge_agent.geo import Floats
 from edge_agent.mining.indexing import run_bounds
 from edge_agent.mining.ranges.bridges import Kernels
 from edge_agent.mining.ranges.plane import Plane
@@ -56,71 +56,84 @@ class Surface:
             yield int(top - row), int(column - left), tile[::-1]
 
 
-def paint(batches: Iterable[Kernels], plane: Plane, cell_m: float, max_cells: int) -> Surface:
-    """Sum the kernels.
+class _Window(NamedTuple):
+    """Some cells, and kernels that lie within them."""
 
-    A round normal distribution is the outer product of its two profiles, so the sum of many
-    in one window is a single matrix product.
-    """
+    rows: range
+    columns: range
+    centre: Cells  # the row and the column of each kernel, from the window's corner
+    deviation: Cells
+    weight_s: Cells
+
+
+def paint(batches: Iterable[Kernels], plane: Plane, cell_m: float, max_cells: int) -> Surface:
+    """Sum the kernels."""
     tiles: dict[tuple[int, int], Cells] = defaultdict(lambda: np.zeros((TILE, TILE), np.float32))
     # The products are so small that threads would only wait for each other: ten times slower.
     with _thread_pools().limit(limits=1):
-        for x, y, deviation, weight_s in chain.from_iterable(map(_neighbourhoods, batches)):
-            rows, columns = _window(y, deviation), _window(x, deviation)
-            if max(len(rows) * len(columns), len(tiles) * TILE**2) > max_cells:
+        for window in chain.from_iterable(map(_windows, batches)):
+            if max(len(window.rows) * len(window.columns), len(tiles) * TILE**2) > max_cells:
                 raise TooManyCellsError
-            north, east = _profiles(rows, y, deviation), _profiles(columns, x, deviation)
-            # Scaling each to its sum keeps the mass of a kernel that is narrower than a cell.
-            north *= weight_s.astype(np.float32) / (north.sum(axis=0) * east.sum(axis=0))
-            _add(tiles, rows, columns, north @ east.T)
+            _add(tiles, window.rows, window.columns, _summed(window))
     cells = np.stack(list(tiles.values()))
     cells /= np.float32(cells.sum(dtype=np.float64))
     return Surface(plane, cell_m, np.array(list(tiles)) * TILE, cells)
 
 
-def _neighbourhoods(kernels: Kernels) -> Iterator[Kernels]:
-    """Sets of kernels that are near each other and alike in width, and so can share a window."""
-    doublings = np.ceil(np.log2(np.maximum(2 * _REACH * kernels.deviation / TILE, 1)))
+def _windows(kernels: Kernels) -> Iterator[_Window]:
+    order, bounds = _neighbourhoods(kernels)
+    x, y, deviation, weight_s = (each[order] for each in kernels)
+    centre, reach = np.stack([y, x]), _REACH * deviation
+    low = np.floor(np.minimum.reduceat(centre - reach, bounds[:-1], axis=1))
+    high = np.floor(np.maximum.reduceat(centre + reach, bounds[:-1], axis=1)) + 1
+    centre -= low.repeat(np.diff(bounds), axis=1)
+    table = np.vstack([centre, deviation, weight_s], dtype=np.float32)
+    frames = np.vstack([low, high, bounds[:-1], bounds[1:]]).T.astype(np.int64)
+    for south, west, north, east, start, stop in frames.tolist():
+        at_once = max(_PROFILE_CELLS // (north - south), 256)
+        for first in range(start, stop, at_once):
+            some = table[:, first : min(first + at_once, stop)]
+            yield _Window(range(south, north), range(west, east), some[:2], some[2], some[3])
+
+
+def _neighbourhoods(kernels: Kernels) -> tuple[Ints, Ints]:
+    """An order, and the bounds in it, of sets that are near each other and alike in width."""
+    doublings = np.ceil(np.log2(2 * _REACH / TILE * kernels.deviation)).clip(0, np.inf)
     side = TILE * np.exp2(doublings)
     row, column = np.floor(kernels.y / side), np.floor(kernels.x / side)
     block = (row * 2**21 + column) * 2**6 + doublings  # exact: the Earth is 2^20 tiles of 1 m wide
     order = np.argsort(block, kind="stable")
-    table = np.stack([each[order] for each in kernels])
-    starts = run_bounds(block[order]).tolist()
-    for start, stop in pairwise(starts):
-        at_once = max(_PROFILE_CELLS // int(side[order[start]]), 256)
-        for first in range(start, stop, at_once):
-            yield Kernels(*table[:, first : min(first + at_once, stop)])
+    return order, run_bounds(block[order])
 
 
-def _window(centre: Floats, deviation: Floats) -> range:
-    reach = _REACH * deviation
-    return range(int((centre - reach).min() // 1), int((centre + reach).max() // 1) + 1)
-
-
-def _profiles(window: range, centre: Floats, deviation: Floats) -> Cells:
-    """The height of each kernel's bell, a column each, at the middle of each cell."""
-    middles = np.arange(0.5, len(window), dtype=np.float32)
-    heights: Cells = middles[:, None] - (centre - window.start).astype(np.float32)
-    heights *= heights
-    heights *= (-0.5 / deviation**2).astype(np.float32)
-    np.maximum(heights, _LEAST_EXPONENT, out=heights)
-    return np.exp(heights, out=heights)
+def _summed(window: _Window) -> Cells:
+    """One matrix product, since each kernel is the outer product of its two profiles."""
+    height, width = len(window.rows), len(window.columns)
+    middles = np.arange(0.5, max(height, width), dtype=np.float32)
+    profiles: Cells = middles[:, None] - window.centre[:, None]  # by axis, cell and kernel
+    profiles *= profiles
+    profiles *= -0.5 / window.deviation**2
+    np.exp(profiles.clip(_LEAST_EXPONENT, 0, out=profiles), out=profiles)
+    north, east = profiles[0, :height], profiles[1, :width]
+    # Scaling each to its sum keeps the mass of a kernel that is narrower than a cell.
+    north *= window.weight_s / (north.sum(axis=0) * east.sum(axis=0))
+    return north @ east.T
 
 
 def _add(tiles: dict[tuple[int, int], Cells], rows: range, columns: range, window: Cells) -> None:
     for (row, in_rows, of_rows), (column, in_columns, of_columns) in product(
         _across_tiles(rows), _across_tiles(columns)
     ):
-        tiles[row, column][in_rows, in_columns] += window[of_rows, of_columns]
+        part = tiles[row, column][in_rows, in_columns]
+        part += window[of_rows, of_columns]
 
 
-def _across_tiles(span: range) -> Iterator[tuple[int, slice, slice]]:
+@lru_cache(4096)
+def _across_tiles(span: range) -> list[tuple[int, slice, slice]]:
     """Each tile that a span meets, with their common part as a slice of the one and the other."""
+    parts = []
     for edge in range(span.start - span.start % TILE, span.stop, TILE):
         low, high = max(edge, span.start), min(edge + TILE, span.stop)
-        yield (
-            edge // TILE,
-            slice(low - edge, high - edge),
-            slice(low - span.start, high - span.start),
-        )
+        in_tile = slice(low - edge, high - edge)
+        parts.append((edge // TILE, in_tile, slice(low - span.start, high - span.start)))
+    return parts

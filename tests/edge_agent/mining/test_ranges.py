@@ -6,11 +6,16 @@ import numpy as np
 import pytest
 import shapely
 from pyproj import Geod, Proj
+from scipy import ndimage
 
 from edge_agent.dataset import Dataset
 from edge_agent.errors import TrackwayError
 from edge_agent.geo import EARTH_RADIUS_M
 from edge_agent.mining.method import NotApplicableError
+from edge_agent.mining.ranges.isopleth import Isopleth
+from edge_agent.mining.ranges.outline import polygons
+from edge_agent.mining.ranges.plane import Plane
+from edge_agent.mining.ranges.surface import TILE, Surface
 from tests.edge_agent.mining.adehabitat import reference
 from tests.edge_agent.mining.passages import dataset, mine
 from tests.edge_agent.mining.walks import (
@@ -70,6 +75,21 @@ def test_ranges_match_the_definition(seed):
     finer = by_definition(2)
     true_m2 = [oracle.isopleth(finer, p).sum() * surface.cell_m**2 / 4 for p in (0.5, 0.95)]
     assert found["area_m2"] == pytest.approx(true_m2, rel=0.02)
+
+
+@pytest.mark.parametrize("filled", [0.05, 0.3, 0.45, 0.6, 0.8, 1])
+def test_each_patch_is_one_valid_polygon_round_just_its_cells(filled):
+    """Scattered cells have holes, islands in holes, and corners that touch."""
+    inside = np.random.default_rng(0).random((TILE, 2 * TILE)) < filled
+    tiles = np.float32(np.hsplit(inside / inside.sum(), 2))
+    surface = Surface(Plane(*HOME), 10, np.array([[-TILE, -TILE], [-TILE, 0]]), tiles)
+    shapes = polygons(Isopleth.of(surface, 0.999))
+    labels, count = ndimage.label(inside, np.ones((3, 3)))
+    north_m, east_m = (np.indices(inside.shape) - TILE + 0.5) * 10
+    assert len(shapes) == count
+    assert shapely.multipolygons(shapes).is_valid
+    for label, shape in enumerate(shapes, start=1):
+        np.testing.assert_array_equal(shapely.contains_xy(shape, east_m, north_m), labels == label)
 
 
 def assert_agrees_with_adehabitat(name, fixes):
