@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from edge_agent.geo import Floats
 from edge_agent.mining.local_time import to_local_s, to_utc_s, weekday
-from edge_agent.mining.periods.score import AWAY, THERE, UNKNOWN, Signs, fold
+from edge_agent.mining.periods.contrasts import AWAY, THERE, UNKNOWN, Signs
 from edge_agent.observations import Ints, Mask
 from edge_agent.units import DAY_S, HOUR_S
 
@@ -75,8 +75,9 @@ class Presence:
         The phases fall into those above and below the overall rate of presence, and the line is
         drawn halfway between these two groups. An unobserved phase takes after its neighbours.
         """
-        there = np.roll(fold(self.signs == THERE, period), self.first)
-        seen = np.roll(fold(self.signs != UNKNOWN, period), self.first)
+        phase = (self.first + np.arange(len(self.signs))) % period
+        there = np.bincount(phase, self.signs == THERE, period)
+        seen = np.bincount(phase, self.signs != UNKNOWN, period)
         known = np.flatnonzero(seen)
         rate = np.interp(np.arange(period), known, there[known] / seen[known], period=period)
         high = rate > there.sum() / seen.sum()

@@ -1,35 +1,20 @@
 """Which periods a series of presences and absences has, and how surely.
 
-A series has one sign for each slot of time: THERE, AWAY or UNKNOWN. For a candidate period the
-slots are folded onto their phases, and two figures say how much the phases differ.
-
-*Gamma* sums how far each phase's share of all presences exceeds its share of all absences. It is
-1 where the phase alone tells the two apart, so it makes a score that people can read. But it is
-nearly as high for a divisor of the true period (a visit at 08:00 daily is also always at hour 2
-of 6), so periods are chosen and tested by Pearson's *chi-square*, which halves with the period.
-It is taken over single phases, which suits a punctual habit, and over twelfths of the period, which
-lets a few scattered observations of one long visit add up.
-
-Both grow with the period by chance alone, so both are set against shuffles of the series. A shuffle
-reorders a few long pieces, which keeps the stays, gaps and noise within them and spoils only the
-rhythm. Shuffling single slots would call every long stay periodic.
+Gamma and chi-square grow with the period by chance alone, so both are set against shuffles of the
+series. A shuffle reorders a few long pieces, which keeps the stays, gaps and noise within them and
+spoils only the rhythm. Shuffling single slots would call every long stay periodic.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from edge_agent.geo import Floats
+from edge_agent.mining.periods.contrasts import AWAY, THERE, UNKNOWN, Signs, chi_squares, gammas
 from edge_agent.observations import Ints
 
-Signs = NDArray[np.int8]
-Sums = NDArray[np.float32]
-
-THERE, UNKNOWN, AWAY = 1, 0, -1
 SIGNIFICANCE = 0.03  # leaves room under 5% for what the shuffles do not imitate
 _MULTIPLE_SIGNIFICANCE = 0.01
 _SERIES = 200  # the real one and its shuffles
@@ -38,7 +23,6 @@ _PIECES = 20  # fewer would hide weak periods; more would pass off rough cycles 
 # values have a long tail, from winning too often.
 _DAMPING = 24
 _NEIGHBOURS = 10  # periods on each side
-_BROAD_PHASES = 12
 # Among hundreds of odd periods one will fit by luck, so the day and the week get a head start.
 _FAVOUR = 1.4
 _NEARLY_ALL = 0.85
@@ -59,8 +43,7 @@ class Scan:
     """How each candidate period fared."""
 
     periods: Ints  # in slots, rising
-    scores: Floats  # gamma, less its mean over the shuffles
-    explained: Floats  # chi-square over single phases, likewise
+    explained: Floats  # chi-square over single phases, less its mean over the shuffles
     strengths: Floats  # the better of the two chi-squares, scaled so that periods can be compared
     chance_strengths: Floats  # each shuffle's greatest, at any period; rising
     favoured: Collection[float]
@@ -109,7 +92,7 @@ def significant_periods(signs: Signs, scan: Scan) -> list[Period]:
     if cycles < (_FEWEST_DOUBTFUL_VISITS if doubtful else FEWEST_VISITS):
         return found
     while p_value <= (_MULTIPLE_SIGNIFICANCE if found else SIGNIFICANCE):
-        found.append(Period(period, scan.scores[scan.periods == period].item(), p_value))
+        found.append(Period(period, _score(signs, period), p_value))
         multiples = np.arange(2 * period, scan.periods[-1] + 1, period)
         if not len(multiples):
             break
@@ -117,79 +100,41 @@ def significant_periods(signs: Signs, scan: Scan) -> list[Period]:
     return found
 
 
-def fold(values: NDArray[Any], period: int) -> Sums:
-    """Sum along the first axis by phase."""
-    whole = len(values) // period * period
-    cycles = values[:whole].reshape(-1, period, *values.shape[1:])
-    sums: Sums = cycles.sum(axis=0, dtype=np.float32)
-    sums[: len(values) - whole] += values[whole:]
-    return sums
-
-
-def contrasts(series: Signs, periods: Ints) -> Floats:
-    """Gamma, chi-square and broad chi-square, each by period and then by series.
-
-    The series are reorderings of one another, one to a row.
-    """
-    observed = int(np.count_nonzero(series[0]))
-    rate = int(np.count_nonzero(series[0] == THERE)) / observed
-    by_slot = np.ascontiguousarray(series.T)
-    seen = (by_slot != UNKNOWN).astype(np.float32)
-    whole = ((by_slot == THERE) - rate * seen, seen)
-    sums = {}
-    wanted = set(periods.tolist())
-    for period in sorted(wanted, reverse=True):
-        excess, counts = whole
-        while period in wanted and period not in sums:  # its half folds from it almost for free
-            excess, counts = fold(excess, period), fold(counts, period)
-            fine = _squares(excess, counts)
-            broad = _broad_squares(excess, counts) if period >= 2 * _BROAD_PHASES else fine
-            sums[period] = np.maximum(excess, 0).sum(axis=0) / observed, fine, broad
-            period = period if period % 2 else period // 2
-    figures: Floats = np.stack([sums[period] for period in periods.tolist()], axis=1, dtype=float)
-    return figures / (rate * (1 - rate))
-
-
-def _squares(excess: Sums, counts: Sums) -> Sums:
-    squares: Sums = (excess * excess / np.maximum(counts, 1)).sum(axis=0)
-    return squares
-
-
-def _broad_squares(excess: Sums, counts: Sums) -> Sums:
-    """The mean over two ways to cut the period into broad phases, half a phase apart."""
-    cuts = np.arange(2 * _BROAD_PHASES) * len(excess) // (2 * _BROAD_PHASES)
-    halves = (np.add.reduceat(each, cuts) for each in (excess, counts))
-    return _squares(*(each + np.roll(each, 1, axis=0) for each in halves)) / np.float32(2)
+def _score(signs: Signs, period: int) -> float:
+    """Gamma, less its mean over the shuffles."""
+    gamma = np.concatenate([gammas(series, period) for series in _series(signs, kept_period=1)])
+    return float(gamma[0] - gamma.mean())
 
 
 def _scan(signs: Signs, periods: Ints, favoured: Collection[float], kept_period: int) -> Scan:
-    random = np.random.default_rng(0)
-    at_once = max(_CELLS_AT_ONCE // len(signs), 1)
-    parts = []
-    for first in range(0, _SERIES, at_once):
-        series = _shuffles(signs, kept_period, min(at_once, _SERIES - first), random)
-        if not first:
-            series[0] = signs  # from here on it is treated like any shuffle
-        parts.append(contrasts(series, periods))
-    figures = np.concatenate(parts, axis=2)
-    scores, fine, broad = figures - figures.mean(axis=2, keepdims=True)
+    figures = np.dstack([chi_squares(series, periods) for series in _series(signs, kept_period)])
+    fine, broad = figures - figures.mean(axis=2, keepdims=True)
     strengths = np.maximum(fine / _chance_spread(fine), broad / _chance_spread(broad))
     strengths[np.isin(periods, list(favoured))] *= _FAVOUR
     chance = np.sort(strengths[:, 1:].max(axis=0))
-    return Scan(
-        periods, scores[:, 0].copy(), fine[:, 0].copy(), strengths[:, 0].copy(), chance, favoured
-    )
+    return Scan(periods, fine[:, 0].copy(), strengths[:, 0].copy(), chance, favoured)
 
 
-def _chance_spread(chi_squares: Floats) -> Floats:
+def _chance_spread(figures: Floats) -> Floats:
     """For each period, how far chance moves it: the more, the longer the period and the stays.
 
     A true rhythm shows a little in the shuffles too, so each period takes after its neighbours.
     """
-    padded = np.pad(chi_squares.var(axis=1), _NEIGHBOURS, mode="edge")
+    padded = np.pad(figures.var(axis=1), _NEIGHBOURS, mode="edge")
     variance = np.median(sliding_window_view(padded, 2 * _NEIGHBOURS + 1), axis=1, keepdims=True)
     spread: Floats = np.sqrt(variance + _DAMPING)
     return spread
+
+
+def _series(signs: Signs, kept_period: int) -> Iterator[Signs]:
+    """The real one and then its shuffles, some at a time, and the same ones at every call."""
+    random = np.random.default_rng(0)
+    at_once = max(_CELLS_AT_ONCE // len(signs), 1)
+    for first in range(0, _SERIES, at_once):
+        series = _shuffles(signs, kept_period, min(at_once, _SERIES - first), random)
+        if not first:
+            series[0] = signs  # from here on it is treated like any shuffle
+        yield series
 
 
 def _shuffles(signs: Signs, kept_period: int, count: int, random: np.random.Generator) -> Signs:

@@ -8,10 +8,11 @@ import pytest
 from edge_agent.dataset import Dataset
 from edge_agent.errors import TrackwayError
 from edge_agent.inputs import InputOptions, open_inputs
+from edge_agent.mining.periods.contrasts import chi_squares, gammas
 from edge_agent.mining.periods.phases import describe
 from edge_agent.mining.periods.presence import Presence, Slots
 from edge_agent.mining.periods.rhythm import PeriodOptions, find_rhythms
-from edge_agent.mining.periods.score import contrasts, scan_periods, significant_periods
+from edge_agent.mining.periods.score import scan_periods, significant_periods
 from edge_agent.mining.places import find_places
 from edge_agent.mining.stays import find_stays
 from edge_agent.notes import Notes
@@ -44,7 +45,14 @@ def test_contrasts_match_their_definitions(seed):
         [[figure(each, period) for each in series.tolist()] for period in periods.tolist()]
         for figure in (oracle.gamma, oracle.chi_square, oracle.broad_chi_square)
     ]
-    np.testing.assert_allclose(contrasts(series, periods), expected, rtol=1e-4, atol=1e-5)
+    found = [[gammas(series, period) for period in periods], *chi_squares(series, periods)]
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("slots", [510, 511, 512, 140_000])
+def test_counts_of_many_cycles_do_not_overflow(slots):
+    signs = np.resize(np.int8([1, -1]), (1, slots))
+    assert gammas(signs, 2) == pytest.approx([1], rel=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(20))
