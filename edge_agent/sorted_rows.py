@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from edge_agent.ordering import Ints, Keys, Mask, in_order
-from edge_agent.piles import Columns, Named, Part, Pile, taken
+from edge_agent.piles import Columns, Named, Part, Pile, is_constant, taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +75,11 @@ class SortedRows:
     def where(self, keep: Mask) -> Self:
         if keep.all():
             return self
-        rows = np.flatnonzero(keep)
-        subjects, bounds = _grouping(self.subjects, np.searchsorted(rows, self.bounds))
-        return self._with(subjects, bounds, lambda column: taken(column, rows))
+        dropped = np.flatnonzero(~keep)
+        subjects, bounds = _grouping(self.subjects, self.bounds - dropped.searchsorted(self.bounds))
+        return self._with(
+            subjects, bounds, lambda c: c[: bounds[-1]] if is_constant(c) else c[keep]
+        )
 
     def of(self, subjects: Sequence[str]) -> Self:
         """The rows of these subjects, as a view where they are neighbours."""

@@ -14,37 +14,26 @@ if TYPE_CHECKING:
 
     Array = NDArray[Any]
 
-__all__ = ["columns_at", "counting", "dot", "first_true", "np", "scalar"]
+__all__ = ["argmax", "columns_at", "counting", "dot", "np", "scalar"]
 
 if TYPE_CHECKING or sys.implementation.name != "micropython":
     import numpy as np
 
-    # On a short array the overhead is most of the cost, and these two have less of it.
-    dot = np.ndarray.dot
+    # On a short array the overhead is most of the cost, and these have less of it.
+    argmax, dot = np.ndarray.argmax, np.ndarray.dot
     scalar = np.array  # a number to compare with, which numpy then need not convert each time
 
     def columns_at(rows: "Array", positions: "Array") -> "Array":
         """The columns at these positions, each rounded down."""
         return rows.take(positions.astype(np.intp), axis=1)
 
-    def first_true(mask: "Array") -> int:
-        """Where the first true value is, or the length if there is none. Reads no further."""
-        at = int(mask.argmax()) if len(mask) else 0
-        return at if at < len(mask) and mask[at] else len(mask)
-
 else:
     from ulab import numpy as np
 
-    dot, scalar = np.dot, float
+    argmax, dot, scalar = np.argmax, np.dot, float
 
     def columns_at(rows: "Array", positions: "Array") -> "Array":
         return np.take(rows, [int(position) for position in positions], axis=1)
-
-    def first_true(mask: "Array") -> int:
-        for at, value in enumerate(mask):
-            if value:
-                return at
-        return len(mask)
 
 
 def counting(size: int) -> "Array":
