@@ -50,10 +50,10 @@ def time_call(command: Command, patience_s: float = _PATIENCE_S) -> Outcome:
     return Outcome(output, Cost(wall_s, cpu_s, Cost(*reports["process"]).peak_mb))
 
 
-def time_process(command: Command) -> Outcome:
+def time_process(command: Command, tries: int = _PROCESS_TRIES) -> Outcome:
     """The program from start to exit."""
     costs: list[Cost] = []
-    while len(costs) < _PROCESS_TRIES and sum(cost.cpu_s for cost in costs) < 3 * _PATIENCE_S:
+    while len(costs) < tries and sum(cost.cpu_s for cost in costs) < 3 * _PATIENCE_S:
         output, reports = _run(command, 0)
         costs.append(Cost(*reports["process"]))
     return Outcome(output, Cost(*map(min, zip(*costs, strict=True))))
