@@ -34,13 +34,14 @@ def opened(run, browser, tmp_path):
 
 
 def tour(browser):
-    """Open every tab and its first finding, and return all that the panel said."""
-    said = ""
+    """Open every tab and the first finding of each of its lists. Returns all that they said."""
+    said, firsts = "", "#panel .list > button.item:first-child"
     for tab in TABS:
         browser.click(tab, "#tabs button")
         said += browser.text()
-        if tab != "Overview" and browser.all("#panel button.item"):
-            browser.click(selector="#panel button.item")
+        for at in range(len(browser.all(firsts)) if tab != "Overview" else 0):
+            browser.all(firsts)[at].click()
+            assert browser.errors == []
             said += browser.text()
             browser.click("Back")
     assert browser.run("return document.documentElement.scrollWidth <= innerWidth")

@@ -167,7 +167,7 @@ function stayFinding(stay) {
     subtitle: `Stay, ${localSpan(stay.fromS, stay.toS)}`,
     facts: {
       Lasted: duration(lasted(stay)) + (stay.ongoing ? " or more" : ""),
-      "Longest silence": duration(stay.longest_gap_s),
+      "Longest silence": stay.longest_gap_s !== null && duration(stay.longest_gap_s),
       Position: coordinates(stay),
     },
     records: { subjects: [stay.subject], fromS: stay.fromS, toS: stay.toS },
