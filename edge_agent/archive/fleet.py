@@ -1,16 +1,9 @@
-"""The fleet as all gateways together know it: each device's receipt, and its heartbeats."""
+"""The fleet as all gateways together know it: each device's receipt."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from edge_agent.archive.conflicts import ranges_text
-from edge_agent.archive.parts import timestamps
 from edge_agent.history.dating import GATEWAY, Dating
 from edge_agent.history.facts import Device
 from edge_agent.history.naming import Naming, name_at
@@ -18,7 +11,6 @@ from edge_agent.store import status
 from edge_agent.store.database import Store
 from edge_agent.store.receipts import Stream, read_streams
 from edge_agent.table import Cell, Column, Table
-from firmware.wire.records import Heartbeat
 
 _AT_A_SITE = {column.name: column for column in status.COLUMNS}
 COLUMNS = (
@@ -33,8 +25,6 @@ COLUMNS = (
     Column("conflicts", Cell.COUNT, "Records that came with two contents."),
 )
 
-_HEARTBEAT = [name for name in Heartbeat._fields if name not in ("run", "clock_s")]
-
 
 def fleet_table(store: Store, naming: Naming, dating: Dating) -> Table:
     streams, hearings = defaultdict(list), defaultdict(list)
@@ -45,7 +35,7 @@ def fleet_table(store: Store, naming: Naming, dating: Dating) -> Table:
     query = "SELECT * FROM disputed UNION SELECT device, stream, number FROM conflicts"
     conflicts = Counter(device for device, _, _ in store.rows(query))
     rows = []
-    for device in _by_name(store):
+    for device in devices_by_name(store):
         heard = hearings[device.id]
         cells = _receipt(store, device, streams[device.id], _present_stream(heard)) | {
             "device": device.name,
@@ -62,7 +52,7 @@ def fleet_table(store: Store, naming: Naming, dating: Dating) -> Table:
     return Table.from_rows(COLUMNS, rows)
 
 
-def _by_name(store: Store) -> list[Device]:
+def devices_by_name(store: Store) -> list[Device]:
     return sorted(store.facts(Device), key=lambda device: (device.name, device.id))
 
 
@@ -84,28 +74,3 @@ def _receipt(
     ]
     own = {"battery_mv": battery_mv or None, "missing": ranges_text(sorted(missing))}
     return status.receipt(streams, present) | own
-
-
-def write_heartbeats(path: Path, store: Store, dating: Dating) -> None:
-    tables = _heartbeats(store, dating)
-    first = next(tables)
-    with pq.ParquetWriter(path, first.schema, write_page_checksum=True) as writer:
-        for table in filter(len, tables):
-            writer.write_table(table)
-
-
-def _heartbeats(store: Store, dating: Dating) -> Iterator[pa.Table]:
-    """First an empty table, and then one for each device."""
-
-    def table(name: str, rows: list[Any]) -> pa.Table:
-        device, run, clock_s, *counts = np.array(rows, np.int64).reshape(-1, 3 + len(_HEARTBEAT)).T
-        time = timestamps(dating.times_s(device, run, clock_s))
-        named = {"device": pa.repeat(name, len(rows)), "time": time}
-        return pa.table(named | dict(zip(_HEARTBEAT, counts, strict=True)))
-
-    yield table("", [])
-    query = f"SELECT device, run, clock_s, {', '.join(_HEARTBEAT)} FROM heartbeats"
-    for each in _by_name(store):
-        yield table(
-            each.name, store.rows(f"{query} WHERE device = ? ORDER BY stream, number", each.id)
-        )

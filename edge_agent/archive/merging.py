@@ -24,6 +24,7 @@ from edge_agent.store.records import FIX_DTYPE, TABLES, packed_fixes, put_some_f
 
 Rows = list[Any]
 
+_STATEMENT_ROWS = 1000  # while one runs, other threads can; SQLite takes up to 32,766 values
 _IDENTITY = "device = ? AND stream = ? AND number = ?"
 _PLAIN_TABLES = ("runs", "watches", "conflicts", "anchors", "boot_marks")
 _WHOLE_ALERT = ", ".join(f"{name} = excluded.{name}" for name in Alert._fields)
@@ -63,11 +64,16 @@ class Merger:
             rule(rows)
 
     def _insert(self, table: str, rows: Rows) -> int:
-        marks = ",".join("?" * (len(rows[0]) + 1))
-        conflict = _UPSERTS.get(table, "DO NOTHING")
-        numbered = ((self._store.next_seq(), *row) for row in rows)
-        query = f"INSERT INTO {table} VALUES ({marks}) ON CONFLICT {conflict}"
-        return self._store.db.executemany(query, numbered).rowcount
+        marks = f"({','.join('?' * (len(rows[0]) + 1))})"
+        conflict, added = _UPSERTS.get(table, "DO NOTHING"), 0
+        for start in range(0, len(rows), _STATEMENT_ROWS):
+            some, values = rows[start : start + _STATEMENT_ROWS], []
+            for row in some:
+                values.append(self._store.next_seq())
+                values += row
+            query = f"INSERT INTO {table} VALUES {','.join([marks] * len(some))}"
+            added += self._store.db.execute(f"{query} ON CONFLICT {conflict}", values).rowcount
+        return added
 
     def _erasures(self, rows: Rows) -> None:
         self._facts(Erasure, rows)

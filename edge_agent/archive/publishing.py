@@ -1,6 +1,8 @@
 """Deriving an archive's Parquet from its ledger. The same content always gives the same bytes."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,20 +10,26 @@ import pyarrow as pa
 
 from edge_agent.alerts.listing import alert_history
 from edge_agent.archive.conflicts import Conflict, Verdict, judge
-from edge_agent.archive.fleet import fleet_table, write_heartbeats
+from edge_agent.archive.fleet import fleet_table
 from edge_agent.archive.gateways import read_gateways
+from edge_agent.archive.heartbeats import write_heartbeats
 from edge_agent.archive.layout import MANIFEST, MINED, manifest_text, new_edition
-from edge_agent.archive.parts import write_parquet, write_parts
+from edge_agent.archive.parts import read_parquet, write_parquet, write_parts
+from edge_agent.archive.settled import Edition, SettledVisits, settled_visits
 from edge_agent.archive.stations import write_stations
 from edge_agent.archive.tombstones import obey
 from edge_agent.dataset import Dataset
+from edge_agent.errors import TrackwayError
 from edge_agent.exchange.parcel import erasures_digest
 from edge_agent.exchange.reports import table_of
 from edge_agent.history.facts import Erasure
+from edge_agent.history.spans import ALWAYS
+from edge_agent.observations import Observations
 from edge_agent.progress import steps
 from edge_agent.site.assigning import assignment_table
 from edge_agent.store.database import Store
-from edge_agent.store.source import source_of
+from edge_agent.store.erasing import scrub
+from edge_agent.store.source import SiteSource, source_of
 from edge_agent.table import Cell, Column, Table
 
 GATEWAY_COLUMNS = (
@@ -29,6 +37,7 @@ GATEWAY_COLUMNS = (
     *(Column(name, Cell.FLAG) for name in ("complete", "lacks_erasures")),
 )
 CONFLICT_COLUMNS = tuple(Column(name, Cell.TEXT) for name in Conflict._fields)
+_UNREADABLE = (OSError, pa.ArrowException, TrackwayError)
 _ASSIGNMENT_ORDER = [(name, "ascending") for name in ("kind", "source", "from", "id")]
 
 
@@ -36,22 +45,43 @@ def is_behind(store: Store) -> bool:
     return bool(store.value("SELECT 1 FROM unpublished"))
 
 
-def publish(archive: Path, store: Store) -> None:
-    """It can be cut short anywhere and repeated."""
-    if store.facts(Erasure):
-        obey(store)
+def last_edition(archive: Path, store: Store) -> Edition | None:
+    """None unless the files are of the ledger as it stands. Either may have been put back."""
+    with suppress(*_UNREADABLE), read_parquet(archive / "gateways.parquet") as file:
+        if not is_behind(store) and file.read().equals(_gateway_table(store).to_arrow()):
+            return Edition.of(archive, store)
+    return None
+
+
+def publish(archive: Path, store: Store, last: Edition | None = None) -> None:
+    """It can be cut short anywhere and repeated. Given the last edition, it builds on that."""
+    has_erasures = bool(store.facts(Erasure))
+    if (has_erasures and obey(store)) or (last and not last.holds(store)):
+        last = None
+    if has_erasures and not last:  # a run that was cut short may have left this undone
+        scrub(store)
+    try:
+        _write_edition(archive, store, last)
+    except _UNREADABLE:
+        if not last:
+            raise
+        _write_edition(archive, store, None)  # the last one may be damaged
+    with store.writing():
+        store.db.execute("DELETE FROM unpublished")
+
+
+def _write_edition(archive: Path, store: Store, last: Edition | None) -> None:
     verdict = judge(store)
     source = source_of(store, verdict.naming, verdict.timezone, Path("SITE"))
     stations = {
         name: replace(station, lat=None, lon=None) if name in verdict.unplaced else station
         for name, station in source.stations.items()
     }
-    batches = list(Dataset.of(source).batches())
+    settled = last and settled_visits(store, last, source, verdict.naming)
     with new_edition(archive) as folder:
-        loaded = (batch.load() for batch in steps("Writing batch", batches, len(batches)))
-        write_parts(folder, loaded)
+        write_parts(folder, _batches(source, settled))
         write_stations(folder, stations)
-        write_heartbeats(folder / "heartbeats.parquet", store, source.dating)
+        write_heartbeats(folder, store, source.dating, last)
         tables = {
             "devices": fleet_table(store, verdict.naming, source.dating).to_arrow(),
             "assignments": assignment_table(store).to_arrow().sort_by(_ASSIGNMENT_ORDER),
@@ -66,8 +96,12 @@ def publish(archive: Path, store: Store) -> None:
         notes = [*source.notes, *_conflict_notes(verdict)]
         text = manifest_text(len(tables["gateways"]), verdict.timezone, notes)
         (folder / MANIFEST).write_text(text, "utf-8", newline="\n")
-    with store.writing():
-        store.db.execute("DELETE FROM unpublished")
+
+
+def _batches(source: SiteSource, settled: SettledVisits | None) -> Iterator[Observations]:
+    batches = [source.only(list(each.sizes()), *ALWAYS) for each in Dataset.of(source).batches()]
+    load = settled.load if settled else SiteSource.load
+    return map(load, steps("Writing batch", batches, len(batches)))
 
 
 def _gateway_table(store: Store) -> Table:

@@ -18,7 +18,7 @@ from edge_agent.history.naming import Naming, Spans, digest_of
 from edge_agent.site.forgetting import erase_covered, extensions, lay_tombstones, reuses, sources
 from edge_agent.store.clocks import read_dating
 from edge_agent.store.database import Store
-from edge_agent.store.erasing import Eraser, scrub
+from edge_agent.store.erasing import Eraser
 from edge_agent.store.source import holdings
 
 Dates = dict[ClockName, Timeline | None]
@@ -34,7 +34,7 @@ def bury(store: Store, subject: str, now_s: float) -> int:
         store.db.executemany("REPLACE INTO told VALUES (?, ?)", laid)
         store.db.execute("REPLACE INTO unpublished VALUES (1)")
         held = _count_rows(store)
-        _erase(store)
+        obey(store)
         return held - _count_rows(store)
 
 
@@ -44,18 +44,17 @@ def to_share(store: Store) -> list[Fact]:
     return [*store.facts(Erasure, _TOLD), *meant]
 
 
-def obey(store: Store) -> None:
-    _erase(store)
-    scrub(store)
-
-
 def _count_rows(store: Store) -> int:
     return sum(each.rows for each in holdings(store))
 
 
-def _erase(store: Store) -> None:
-    """Whatever is in doubt goes, since here the order of arrival tells nothing."""
+def obey(store: Store) -> bool:
+    """Delete all that is erased, and tell whether there was any.
+
+    Whatever is in doubt goes, since here the order of arrival tells nothing.
+    """
     with store.writing():
+        changes = store.db.total_changes
         _infer_tombstones(store)
         naming = _naming(store, standing_assignments(store))
         _withhold(store, naming)
@@ -65,6 +64,7 @@ def _erase(store: Store) -> None:
         store.db.execute(
             f"DELETE FROM reports WHERE site IN ({unaware})", (erasures_digest(store, "told"),)
         )
+        return store.db.total_changes > changes
 
 
 def dates_relied_on(store: Store) -> Dates:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from edge_agent.archive.gateways import read_gateway
 from edge_agent.archive.ledger import Receipt, opened_ledger
-from edge_agent.archive.publishing import is_behind, publish
+from edge_agent.archive.publishing import is_behind, last_edition, publish
 from edge_agent.archive.status import warnings
 from edge_agent.errors import TrackwayError
 from edge_agent.exchange.tokens import Keyring
@@ -26,6 +26,7 @@ def collect(
     """
     check_apart(sources, archive)
     with opened_ledger(archive) as ledger:
+        last = last_edition(archive, ledger) if sources else None
         failures: dict[str, str] = {}
 
         def gather(source: str) -> list[Receipt]:
@@ -45,7 +46,7 @@ def collect(
             if site in wanting and not read_gateway(ledger, site).is_complete:
                 gather(source)
         if is_behind(ledger) or not sources:
-            publish(archive, ledger)
+            publish(archive, ledger, last)
         for warning in warnings(archive):
             tell(warning)
     if failures:

@@ -2,8 +2,8 @@
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
 
 from edge_agent.archive.gateways import held_of
@@ -69,7 +69,8 @@ def _from_folder(site: Path, ledger: Store, everything: bool) -> Iterator[Receip
             site = _copied(site, stack.enter_context(scratch(ledger.path.parent)))
         with Store(site / STORE_FILE, untouched=True) as store:
             site_id = store.site_id
-        yield from _in_pages(ledger, site_id, partial(_page_of, site / STORE_FILE), everything)
+        path = site / STORE_FILE
+        yield from _in_pages(ledger, site_id, lambda held: _ahead(_page_of(path, held)), everything)
 
 
 def _page_of(path: Path, held: Held) -> Parcel:
@@ -79,6 +80,18 @@ def _page_of(path: Path, held: Held) -> Parcel:
         yield from pack(store, held, _FOLDER_PAGE_ROWS)
     if unlocked and path.stat().st_mtime_ns != before:
         raise TrackwayError("It changed while it was being read. Try again.")
+
+
+def _ahead(parcel: Parcel) -> Parcel:
+    """Read each message while the last is merged. One thread opens, reads and closes the store."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            coming = thread.submit(next, parcel, None)
+            while message := coming.result():
+                coming = thread.submit(next, parcel, None)
+                yield message
+        finally:
+            thread.submit(parcel.close)
 
 
 def _lacks_index(database: Path) -> bool:
