@@ -44,9 +44,11 @@ class Health:
 
     def observe(self, news: News) -> None:
         self._started_s = min(self._started_s, news.monotonic_s)
+        silent = {matter.device for matter in self._desk.open if matter.kind == SILENT}
         for device in news.heard:
             self._heard[device.id] = self._desk.moments.now
-            self._set(device, SILENT, False, "is heard again.")
+            if device.name in silent:
+                self._set(device, SILENT, False, "is heard again.")
         for device, stream, _ in news.conflicts:
             text = (
                 "sends records that differ from those stored under the same numbers. Unless its"

@@ -99,11 +99,11 @@ def raise_test(site: Site, clock: Clock | None = None) -> None:
         book.clear(alert, "The test is over.")
 
 
-def erase_alerts_before(site: Site, before_s: float) -> int:
-    """Erase the cleared alerts of what happened before a time, and count them."""
-    dating = read_dating(site.store)
-    rows = site.store.rows("SELECT id, since FROM alerts WHERE cleared IS NOT NULL")
+def erase_alerts_before(store: Store, before_s: float, where: str, *values: str) -> int:
+    """Erase those of some alerts that surely tell of what happened before a time. Count them."""
+    dating = read_dating(store)
+    rows = store.rows(f"SELECT id, since FROM alerts WHERE {where}", *values)
     old = [(id_,) for id_, at in rows if (date_s(dating, Moment.parse(at)) or before_s) < before_s]
-    with site.store.writing():
-        site.store.db.executemany("DELETE FROM alerts WHERE id = ?", old)
+    with store.writing():
+        store.db.executemany("DELETE FROM alerts WHERE id = ?", old)
     return len(old)

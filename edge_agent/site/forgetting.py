@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from edge_agent.alerts.moments import Moment, date_s
+from edge_agent.alerts.listing import erase_alerts_before
 from edge_agent.errors import TrackwayError
 from edge_agent.history import spans
 from edge_agent.history.facts import (
@@ -25,7 +25,6 @@ from edge_agent.site.folder import RESULTS_FILE
 from edge_agent.site.importing import BULK_REFUSAL, discard_unfinished
 from edge_agent.site.names import nearest_hint
 from edge_agent.site.succession import named_subjects
-from edge_agent.store.clocks import read_dating
 from edge_agent.store.database import Store
 from edge_agent.store.erasing import Eraser, erase_mentions, scrub
 from edge_agent.store.source import holdings
@@ -151,16 +150,9 @@ def _erase_names(store: Store, naming: Naming) -> None:
         for subject in erased - in_use:
             erase_mentions(store, "subject", subject)
         for subject in erased & in_use:
-            _erase_alerts_of_former(store, subject, naming.erased(SUBJECT, subject)[-1][1])
-
-
-def _erase_alerts_of_former(store: Store, subject: str, until_s: float) -> None:
-    """One with no date yet may be the new bearer's, and goes once it proves older."""
-    dating = read_dating(store)
-    rows = store.rows("SELECT id, since FROM alerts WHERE subject = ?", subject)
-    old = [(id_,) for id_, at in rows if (date_s(dating, Moment.parse(at)) or until_s) < until_s]
-    with store.writing():
-        store.db.executemany("DELETE FROM alerts WHERE id = ?", old)
+            # One with no date yet may be the new bearer's, and goes once it proves older.
+            until_s = naming.erased(SUBJECT, subject)[-1][1]
+            erase_alerts_before(store, until_s, "subject = ?", subject)
 
 
 def discard_results(site: Site) -> None:

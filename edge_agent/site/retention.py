@@ -27,7 +27,7 @@ def erase_before(site: Site, before_s: float) -> int:
         eraser = Eraser(site.store)
         count = sum(eraser.erase(*each, [(-math.inf, before_s)]) for each in sources(site.store))
         eraser.erase_routine(before_s)
-        if erase_alerts_before(site, before_s) or count:
+        if erase_alerts_before(site.store, before_s, "cleared IS NOT NULL") or count:
             discard_results(site)
             empty_log(site.store)
     return count

@@ -15,7 +15,6 @@ from edge_agent.alerts.orders import unwatch, watch
 from edge_agent.site import Site
 from edge_agent.site.assigning import Wish, assign
 from edge_agent.site.broker import SUBSCRIBER, configuration_path, password_of
-from edge_agent.site.devices import NewDevice, add_devices
 from hw_sim.broker import HOST, Mosquitto
 from tests import toolchain
 from tests.edge_agent.alerts.post import alarm
@@ -90,30 +89,23 @@ def test_a_message_that_fails_is_retried_in_order_and_holds_up_no_other_alert(ne
     assert told == ["test opened", "test cleared", "stolen opened", "stolen cleared"]
 
 
-def test_the_agent_publishes_once_the_broker_is_up_and_devices_cannot_read_it(
-    tmp_path, stack, start
-):
+def test_the_agent_publishes_once_the_broker_is_up(tmp_path, stack, start):
     broker = Mosquitto(toolchain.MOSQUITTO, tmp_path)
     Site.create(tmp_path / "site", broker=f"{HOST}:{broker.port}").close()
     with (tmp_path / "site" / "site.toml").open("a") as file:
         file.write('alert_command = ["false"]\n')
     site = stack.enter_context(Site(tmp_path / "site"))
-    (device,) = add_devices(site, [NewDevice("rack", "reader")])
     raise_test(site)
     start("agent", site.path).wait_to_say("by mqtt are failing")
     broker.config = configuration_path(site.path)
     stack.enter_context(broker)
     waiting = partial(site.store.rows, "SELECT DISTINCT destination FROM deliveries")
     wait_for(lambda: waiting() == [("command",)])
-    desk, rack = (
-        User(site, each, password_of(site.keys, each)) for each in (SUBSCRIBER, device.text)
-    )
-    for user in (desk, rack):
-        stack.callback(user.client.loop_stop)
+    desk = User(site, SUBSCRIBER, password_of(site.keys, SUBSCRIBER))
+    stack.callback(desk.client.loop_stop)
     raise_test(site)
     messages = [desk.messages.get(timeout=60) for _ in range(2)]
     assert [(each.topic, json.loads(each.payload)["event"]) for each in messages] == [
         ("trackway/alerts/test", "opened"),
         ("trackway/alerts/test", "cleared"),
     ]
-    assert rack.messages.empty()

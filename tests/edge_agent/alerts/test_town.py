@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import pytest
-
 from edge_agent.alerts.listing import list_alerts
 from edge_agent.alerts.orders import arm, watch
 from edge_agent.alerts.sentry import Sentry
@@ -41,14 +39,23 @@ def live_a_month(world, path, readers=READERS):
     return alerts, sum(trips.map(len)), last_seen
 
 
-@pytest.fixture(scope="module")
-def month(tmp_path_factory):
+def test_racks_that_empty_on_the_first_day_are_not_deaf(tmp_path):
+    world = bikes(0, tags=12, trackers=0, days=1, thefts=1)
+    alerts, _, _ = live_a_month(world, tmp_path / "site", READERS | {"heartbeat_s": 3600})
+    assert [row["text"] for row in alerts if row["kind"] == "deaf"] == []
+
+
+def test_a_month(tmp_path):
+    """It takes long to live, so one test makes all the checks."""
     world = bikes(0, tags=10, trackers=1, days=30, thefts=3)
-    return world, *live_a_month(world, tmp_path_factory.mktemp("town") / "site")
+    alerts, trips, last_seen = live_a_month(world, tmp_path / "site")
+    every_theft_is_caught_and_nothing_else_is_taken_for_one(world, alerts)
+    off_routine_notices_find_thieves_and_spare_owners(world, alerts, trips)
+    a_bike_reported_stolen_comes_with_its_sightings_and_next_stations(world, *last_seen)
+    assert [row["text"] for row in alerts if row["kind"] == "deaf"] == []
 
 
-def test_every_theft_is_caught_and_nothing_else_is_taken_for_one(month):
-    world, alerts, _, _ = month
+def every_theft_is_caught_and_nothing_else_is_taken_for_one(world, alerts):
     alarms = [row for row in alerts if row["kind"] in ("moved", "cloned", "stolen")]
     thefts = {theft.subject: theft for theft in world.truth.thefts}
     assert sorted((row["kind"], row["subject"]) for row in alarms) == [
@@ -60,8 +67,7 @@ def test_every_theft_is_caught_and_nothing_else_is_taken_for_one(month):
         assert 0 < row["opened"].timestamp() - theft.time_s < 1800
 
 
-def test_off_routine_notices_find_thieves_and_spare_owners(month):
-    world, alerts, trips, _ = month
+def off_routine_notices_find_thieves_and_spare_owners(world, alerts, trips):
     noticed = [row for row in alerts if row["kind"] == "off-routine"]
     stolen_s = {theft.subject: theft.time_s for theft in world.truth.thefts}
     of_thieves = [
@@ -74,14 +80,7 @@ def test_off_routine_notices_find_thieves_and_spare_owners(month):
     assert len(noticed) - len(of_thieves) < trips / 100
 
 
-def test_racks_that_empty_on_the_first_day_are_not_deaf(tmp_path):
-    world = bikes(0, tags=12, trackers=0, days=1, thefts=1)
-    alerts, _, _ = live_a_month(world, tmp_path / "site", READERS | {"heartbeat_s": 3600})
-    assert [row["text"] for row in alerts if row["kind"] == "deaf"] == []
-
-
-def test_a_bike_reported_stolen_comes_with_its_sightings_and_next_stations(month):
-    world, _, _, (sightings, guesses) = month
+def a_bike_reported_stolen_comes_with_its_sightings_and_next_stations(world, sightings, guesses):
     route = world.truth.thefts[0].route
     assert sightings["station"][: len(route)] == list(route[::-1])
     assert set(guesses["station"]) <= {"Docks", "Depot"}
