@@ -32,7 +32,9 @@ Part = Mapping[str, Named | ArrayLike]  # by column; a single value stands for t
 class Pile:
     """The first column says how many rows a part has. Those of text are kept as numbers."""
 
-    def __init__(self, dtypes: Mapping[str, type]) -> None:
+    def __init__(self, dtypes: Mapping[str, type], expected: int = 0) -> None:
+        """Knowing at most how many rows to expect spares the copying as the columns grow."""
+        self._expected = expected
         self._columns: Columns = {name: np.empty(0, dtype) for name, dtype in dtypes.items()}
         self._numbers: dict[str, dict[str, int]] = defaultdict(dict)  # of each column's names
         self._size = 0
@@ -43,8 +45,8 @@ class Pile:
             given = part[name]
             more = self._numbered(name, given, size) if isinstance(given, Named) else given
             more = np.asarray(more, column.dtype)
-            more = more if more.ndim else np.broadcast_to(more, size)
-            self._columns[name] = _extended(column, self._size, more)
+            more = more if more.ndim else _constant(more, size)
+            self._columns[name] = _extended(column, self._size, more, self._expected)
         self._size += size
 
     def _numbered(self, column: str, text: Named, size: int) -> ArrayLike:
@@ -71,7 +73,7 @@ class Pile:
 def taken(column: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
     """As `column[rows]`, for rows that are in range."""
     if is_constant(column):
-        return np.broadcast_to(column[:1], len(rows))
+        return _constant(column[:1], len(rows))
     out = np.empty(len(rows), column.dtype)
     # In its usual mode, `take` would work on a copy of `out`.
     in_blocks(lambda block: column.take(rows[block], out=out[block], mode="clip"), len(rows))
@@ -83,15 +85,20 @@ def is_constant(column: NDArray[Any]) -> bool:
     return column.strides == (0,)
 
 
-def _extended(column: NDArray[Any], size: int, more: NDArray[Any]) -> NDArray[Any]:
+def _constant(value: NDArray[Any], size: int) -> NDArray[Any]:
+    """As `np.broadcast_to`, whose overhead would count in a folder of small files."""
+    return np.ndarray(size, value.dtype, value.tobytes(), strides=(0,))
+
+
+def _extended(column: NDArray[Any], size: int, more: NDArray[Any], expected: int) -> NDArray[Any]:
     """Put more rows after the first `size`. Spare room takes no memory until it is written."""
     if not size or not len(more):
         return column if size else more
     rows = size + len(more)
     if is_constant(column) and is_constant(more) and column[:1].tobytes() == more[:1].tobytes():
-        return np.broadcast_to(more[0], rows)
+        return _constant(more[:1], rows)
     if rows > len(column):
-        room = min(_LEAP * rows, max(2 * rows, _AMPLE_ROWS))
+        room = expected if rows <= expected else min(_LEAP * rows, max(2 * rows, _AMPLE_ROWS))
         column, filled = np.empty(room, column.dtype), column[:size]
         column[:size] = filled
     column[size:rows] = more

@@ -16,6 +16,8 @@ from edge_agent.mining import METHODS
 
 # These threads spin from the moment that numpy is imported, and no method gains from them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Imports make many objects and next to no garbage, so Python need not look for it so often.
+gc.set_threshold(50_000)
 # On its way out, Python would search every library's objects for garbage, to no purpose.
 atexit.register(gc.freeze)
 

@@ -1,6 +1,7 @@
 """From the raw rows of tags, trackers and readers to the fixes and visits of subjects."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from edge_agent.geo import Floats
 from edge_agent.history.dating import Dating
 from edge_agent.history.naming import Spell
 from edge_agent.observations import Fixes, Ints, Visits
+from edge_agent.piles import Named, Part
 
 Spells = Sequence[Sequence[Spell]]  # those of each source, which rows name by its index
-Rows = NDArray[Any] | Mapping[str, NDArray[Any]]  # a structured array, or columns by name
+Sources = NDArray[np.integer]
+Rows = Mapping[str, NDArray[Any]]
 
 _E5 = 100_000
 
@@ -27,27 +30,32 @@ class _Match(NamedTuple):
     last_s: Floats
 
 
-def tracker_fixes(spells: Spells, source: Ints, raw: Rows) -> Fixes:
-    """`raw` has the fields of a device's Fix."""
-    time_s = raw["time_s"].astype(np.float64)
-    on_earth = (np.abs(raw["lat_e5"]) <= 90 * _E5) & (np.abs(raw["lon_e5"]) <= 180 * _E5)
-    time_s[~on_earth] = np.nan
-    found = _match(spells, source, time_s, time_s)
-    accuracy_m = raw["accuracy_m"][found.row]
-    return Fixes.build(
-        found.names,
-        found.spell,
-        found.first_s,
-        raw["lat_e5"][found.row] / _E5,
-        raw["lon_e5"][found.row] / _E5,
-        np.where(accuracy_m > 0, accuracy_m, np.nan),
-        raw["tolerance_m"][found.row],
+def tracker_fixes(spells: Spells, source: Sources, raw: Rows) -> Fixes:
+    """`raw` has the fields of a device's Fix, and `source` does not fall."""
+    bounds = np.searchsorted(source, np.arange(len(spells) + 1, dtype=source.dtype)).tolist()
+    parts = (
+        _fixes_within(spell, {name: column[first:stop] for name, column in raw.items()})
+        for own, (first, stop) in zip(spells, pairwise(bounds), strict=True)
+        for spell in own
     )
+    return Fixes.of_pile(Fixes.pile(parts))
+
+
+def _fixes_within(spell: Spell, raw: Rows) -> Part:
+    time_s, lat, lon = raw["time_s"].astype(np.float64), raw["lat_e5"] / _E5, raw["lon_e5"] / _E5
+    accuracy_m = raw["accuracy_m"].astype(np.float32)
+    accuracy_m[accuracy_m == 0] = np.nan
+    values: list[NDArray[Any]] = [time_s, lat, lon, accuracy_m, raw["tolerance_m"]]
+    keep = (spell.from_s <= time_s) & (time_s < spell.to_s)
+    keep &= (np.abs(lat) <= 90) & (np.abs(lon) <= 180)
+    if not keep.all():
+        values = [column[keep] for column in values]
+    return {"subject": Named([spell.name], 0), **dict(zip(Fixes.COLUMNS, values, strict=True))}
 
 
 def reader_visits(
     spells: Spells,
-    source: Ints,
+    source: Sources,
     raw: Rows,
     reader_spells: Mapping[int, Sequence[Spell]],
     dating: Dating,
@@ -61,7 +69,7 @@ def reader_visits(
     return tag_visits(spells, source[at.row], placed | {"reads": raw["reads"][at.row]}, at.names)
 
 
-def tag_visits(spells: Spells, source: Ints, raw: Rows, station_names: Sequence[str]) -> Visits:
+def tag_visits(spells: Spells, source: Sources, raw: Rows, station_names: Sequence[str]) -> Visits:
     """`raw` has the columns of `Visits`. A visit that outlasts an assignment is cut at its end."""
     found = _match(spells, source, raw["enter_s"], raw["leave_s"])
     station, reads = raw["station"][found.row], raw["reads"][found.row]
@@ -70,7 +78,7 @@ def tag_visits(spells: Spells, source: Ints, raw: Rows, station_names: Sequence[
     )
 
 
-def _match(spells: Spells, source: Ints, first_s: Floats, last_s: Floats) -> _Match:
+def _match(spells: Spells, source: Sources, first_s: Floats, last_s: Floats) -> _Match:
     flat = [spell for own in spells for spell in own]
     from_s, to_s = np.array([spell[:2] for spell in flat], np.float64).reshape(-1, 2).T
     counts = np.array([len(own) for own in spells], np.int64)

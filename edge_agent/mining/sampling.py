@@ -26,22 +26,28 @@ class Sampling:
     @classmethod
     def of(cls, track: Fixes) -> Self:
         """From the fixes of one subject."""
-        error_m = USUAL_ERROR_M if np.isnan(track.accuracy_m).all() else np.median(errors_m(track))
+        error_m = USUAL_ERROR_M if np.isnan(track.accuracy_m).all() else _median(errors_m(track))
         steps_s = np.diff(track.time_s)
         if len(steps_s) < _FEWEST_STEPS:
-            return cls(0.0, 0.0, float(error_m))
+            return cls(0.0, 0.0, error_m)
         steps_s[track.tolerance_m[1:] > 0] = _THINNED_INTERVAL_S
         if (starts := burst_starts(track.time_s, steps_s)) is not None:
             steps_s = np.diff(track.time_s[starts])
         steps_s.sort()
         last = len(steps_s) - 1
-        return cls(float(steps_s[last // 2]), float(steps_s[last * 3 // 4]), float(error_m))
+        return cls(float(steps_s[last // 2]), float(steps_s[last * 3 // 4]), error_m)
 
     def max_gap_s(self, option: Growing, notes: Notes) -> float:
         """The longest silence to bridge: by default, one that two missed fixes would leave."""
         max_gap_s = option.at_least(3 * self.long_interval_s)
         notes.used("max_gap", max_gap_s, format_duration)
         return max_gap_s
+
+
+def _median(values: Floats) -> float:
+    """Sorts them in place. `np.median` would spend longer on importing `numpy.ma`."""
+    values.sort()
+    return float(values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
 
 
 def burst_starts(time_s: Floats, steps_s: Floats) -> Ints | None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from edge_agent.dataset import Dataset
 from edge_agent.history.facts import SUBJECT, TAG
 from edge_agent.history.naming import Naming
-from edge_agent.observations import Columns, Fixes, Ints, Station, Visits
+from edge_agent.observations import Columns, Fixes, Station, Visits
 from edge_agent.progress import steps
 from edge_agent.site import Site
 from edge_agent.site.files import holding
@@ -114,7 +114,7 @@ def _packed(kind: str, columns: Columns) -> NDArray[Any]:
     return rows
 
 
-def _as_bytes(source: Ints, rows: NDArray[Any]) -> NDArray[Any]:
+def _as_bytes(source: NDArray[np.integer], rows: NDArray[Any]) -> NDArray[Any]:
     joined = np.empty(len(rows), [("source", ">u4"), ("row", rows.dtype)])
     joined["source"], joined["row"] = source, rows
     return joined.view(f"S{joined.itemsize}")

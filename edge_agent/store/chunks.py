@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from edge_agent.history.facts import SUBJECT, TAG
 from edge_agent.history.spans import ALWAYS
-from edge_agent.observations import Columns, Ints
+from edge_agent.observations import Columns
+from edge_agent.piles import Pile
 from edge_agent.store.database import Store
 
 DTYPES = {
@@ -27,10 +28,11 @@ DTYPES = {
 }
 FINISHED = "import IN (SELECT id FROM imports)"
 _CHUNK_ROWS = 16_384
+_CACHED_BYTES = 1 << 18  # rows become columns while they are still in the processor's cache
 
 
 class Imported(NamedTuple):
-    source: Ints  # for each row, the place of its name among those asked for
+    source: NDArray[np.int32]  # for each row, the place of its name among those asked for
     columns: Columns
     station_names: list[str]  # may repeat
 
@@ -49,16 +51,26 @@ def chunk_rows(kind: str, name: str, rows: NDArray[Any]) -> Iterator[tuple[Any, 
 
 
 def unpack(
-    chunks: Iterable[tuple[Any, ...]], dtype: np.dtype[Any], labels: int
-) -> tuple[list[Ints], NDArray[Any]]:
+    chunks: Iterable[tuple[Any, ...]], dtype: np.dtype[Any], labels: int, expected: int = 0
+) -> tuple[list[NDArray[np.int32]], Columns]:
     """Join chunks that each come as some integer labels and the data. Label every row."""
-    data = bytearray()
-    heads = []
+    fields = dtype.names or ()
+    pile = Pile({name: dtype[name].type for name in fields}, expected)
+    heads, data = [], bytearray()
+
+    def take_apart(packed: bytearray) -> None:
+        rows = np.frombuffer(packed, dtype)
+        pile.add({name: rows[name] for name in fields})
+
     for *head, own in chunks:
         heads.append((*head, len(own) // dtype.itemsize))
         data += own
-    *columns, counts = np.array(heads, np.int64).reshape(-1, labels + 1).T
-    return [np.repeat(column, counts) for column in columns], np.frombuffer(data, dtype)
+        if len(data) >= _CACHED_BYTES:
+            take_apart(data)
+            data = bytearray()
+    take_apart(data)
+    *columns, counts = np.array(heads, np.int32).reshape(-1, labels + 1).T
+    return [np.repeat(column, counts) for column in columns], pile.emptied()[1]
 
 
 def imported_names(store: Store, kind: str) -> list[str]:
@@ -72,6 +84,7 @@ def read_imported(
     names: Sequence[str],
     newest_seq: int,
     span: tuple[float, float] = ALWAYS,
+    expected: int = 0,
 ) -> Imported:
     """The rows of these names, from the imports that were finished by `newest_seq`."""
     station_names: list[str] = []
@@ -87,8 +100,7 @@ def read_imported(
     finished = (
         (key, first_station[id_], data) for key, id_, data in chunks if id_ in first_station
     )
-    (source, offset), rows = unpack(finished, DTYPES[kind], labels=2)
-    columns = {name: rows[name].copy() for name in rows.dtype.names or ()}
+    (source, offset), columns = unpack(finished, DTYPES[kind], labels=2, expected=expected)
     if kind == TAG:
-        columns["station"] += offset
+        columns["station"] = columns["station"] + offset
     return Imported(source, columns, station_names)

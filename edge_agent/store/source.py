@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import numpy as np
-
+from edge_agent.heap import keep_freed_memory
 from edge_agent.history import spans
 from edge_agent.history.dating import Dating
 from edge_agent.history.facts import READER, SUBJECT, TAG, TRACKER, Device, Position, device_text
@@ -22,11 +21,8 @@ from edge_agent.store.chunks import FINISHED, read_imported, unpack
 from edge_agent.store.clocks import read_dating, read_watches
 from edge_agent.store.database import STORE_FILE, Store
 from edge_agent.store.doubts import count_undated_visits, has_reconstructed_visits
+from edge_agent.store.heard import read_heard
 from edge_agent.store.records import FIX_DTYPE
-
-_RAW_VISIT = np.dtype(
-    [(name, np.int64) for name in ("source", "device", "run", "enter_s", "leave_s", "reads")]
-)
 
 
 class Holding(NamedTuple):
@@ -60,6 +56,7 @@ class SiteSource:
         return replace(self, shares=shares, span=(from_s, to_s))
 
     def load(self) -> Observations:
+        keep_freed_memory()
         with Store(self.store_path, read_only=True) as store, store.reading():
             fixes = Fixes.merge([self._tracked(store), self._imported_fixes(store)])
             visits = Visits.merge([self._heard(store), self._imported_visits(store)])
@@ -74,6 +71,11 @@ class SiteSource:
                     spells[held.source].append(spell)
         return list(spells), list(spells.values())
 
+    def _rows(self, kind: str) -> int:
+        """At most how many the subjects have from sources of one kind."""
+        held = {each for own in self.shares.values() for each, _ in own if each.kind == kind}
+        return sum(each.rows for each in held)
+
     def _tracked(self, store: Store) -> Fixes:
         trackers, spells = self._spells(TRACKER)
         wanted = [
@@ -81,21 +83,21 @@ class SiteSource:
             for index, (tracker, own) in enumerate(zip(trackers, spells, strict=True))
         ]
         query = """SELECT ?, data FROM fixes WHERE device = ?
-            AND to_s >= max(?3, ?5) AND from_s < min(?4, ?6) ORDER BY stream, number"""
+            AND to_s >= max(?3, ?5) AND from_s < min(?4, ?6) ORDER BY to_s"""
         chunks = (chunk for values in wanted for chunk in store.db.execute(query, values))
-        (source,), raw = unpack(chunks, FIX_DTYPE, labels=1)
+        (source,), raw = unpack(chunks, FIX_DTYPE, labels=1, expected=self._rows(TRACKER))
         return tracker_fixes(spells, source, raw)
 
     def _heard(self, store: Store) -> Visits:
         tags, spells = self._spells(TAG)
-        query = """SELECT wanted.key, device, run, enter_s, leave_s, reads
-            FROM json_each(?) AS wanted CROSS JOIN visits ON tag = wanted.value WHERE seq <= ?"""
-        raw = np.fromiter(store.db.execute(query, (json.dumps(tags), self.newest_seq)), _RAW_VISIT)
-        return reader_visits(spells, raw["source"], raw, self.reader_spells, self.dating)
+        source, raw = read_heard(store, tags, self.newest_seq, self.dating, self.span[0])
+        return reader_visits(spells, source, raw, self.reader_spells, self.dating)
 
     def _imported_fixes(self, store: Store) -> Fixes:
         subjects, _ = self._spells(SUBJECT)
-        found = read_imported(store, SUBJECT, subjects, self.newest_seq, self.span)
+        found = read_imported(
+            store, SUBJECT, subjects, self.newest_seq, self.span, self._rows(SUBJECT)
+        )
         return Fixes.build(subjects, found.source, **found.columns)
 
     def _imported_visits(self, store: Store) -> Visits:
