@@ -10,7 +10,7 @@ MAX_ZEROS = 42  # keeps every decoded integer, and any sum of them, well inside 
 
 _ONE = ord("1")
 # Short codes recur, and a gateway looks one up faster than it works one out. A code's length and
-# zeros imply its order, so one table serves all. It stays under 6 MB, and empty on a board.
+# zeros imply its order, so one table serves all. It can reach 6 MB, and a board keeps none.
 _SIGNED_OF: dict[bytes, int] = {}
 _REMEMBERED_BITS = 0 if sys.implementation.name == "micropython" else 16
 

@@ -49,7 +49,7 @@ SETTINGS = (
     Setting(
         "trial_s",
         600,
-        "A new configuration is undone if no gateway answers within this time",
+        "New link settings are undone if no gateway answers within this time",
         (30, 7 * _DAY_S),
     ),
     Setting("outbox_kb", 1280, "Flash for records, in units of 1,024 bytes", (32, 14000)),
