@@ -38,8 +38,8 @@ def command(
 ) -> None:
     """Show devices' settings, or change them.
 
-    A change reaches a device when it next talks to the agent. If it then hears no gateway, it goes
-    back to the settings that it had, and `status` shows the change as refused.
+    A change reaches a device when it next talks to the agent. If the change stops its sensor or
+    cuts it off, it goes back to the settings that it had, and `status` shows the change as refused.
     """
     names = [word for word in words if "=" not in word]
     texts = settings_given([*(word for word in words if "=" in word), *pairs])

@@ -7,10 +7,10 @@ from firmware.wire.settings import SETTINGS, resolve
 from tests.toolchain import ROOT
 
 
-def test_the_manual_gives_each_setting_of_the_device_loop_its_default():
-    page = (ROOT / "docs" / "firmware.md").read_text("utf-8")
-    for setting in set(SETTINGS) - set(SENSING):
-        assert f"| `{setting.name}` | {json.dumps(setting.default)}" in page
+def test_the_manual_gives_each_setting_its_default():
+    for setting in SETTINGS:
+        page = ROOT / "docs" / ("sensing.md" if setting in SENSING else "firmware.md")
+        assert f"| `{setting.name}` | {json.dumps(setting.default)}" in page.read_text("utf-8")
 
 
 def test_every_default_is_allowed():
