@@ -12,20 +12,21 @@ Each function takes the options of the command of the same name, as keywords.
 from edge_agent.dataset import Dataset
 from edge_agent.errors import TrackwayError
 from edge_agent.table import Table
-from trackway._functions import mining_function, read, write
+from trackway._functions import MiningFunction, mining_function, read, write
 
-inspect = mining_function("inspect")
-observations = mining_function("observations")
-stays = mining_function("stays")
-places = mining_function("places")
-periods = mining_function("periods")
-graph = mining_function("graph")
-routes = mining_function("routes")
-next_station = mining_function("next")
-ranges = mining_function("ranges")
-stopovers = mining_function("stopovers")
-groups = mining_function("groups")
-associations = mining_function("associations")
+# Each is made when it is first used, so that a program imports only the methods that it calls.
+inspect: MiningFunction
+observations: MiningFunction
+stays: MiningFunction
+places: MiningFunction
+periods: MiningFunction
+graph: MiningFunction
+routes: MiningFunction
+next_station: MiningFunction
+ranges: MiningFunction
+stopovers: MiningFunction
+groups: MiningFunction
+associations: MiningFunction
 
 __all__ = [
     "Dataset",
@@ -46,3 +47,14 @@ __all__ = [
     "stopovers",
     "write",
 ]
+
+
+def __getattr__(name: str) -> MiningFunction:
+    if name not in __all__:
+        raise AttributeError(f"module 'trackway' has no attribute {name!r}")
+    function = globals()[name] = mining_function("next" if name == "next_station" else name)
+    return function
+
+
+def __dir__() -> list[str]:
+    return __all__
