@@ -7,6 +7,7 @@ import numpy as np
 from edge_agent.dataset import Dataset
 from edge_agent.geo import Floats
 from edge_agent.mining.cleaning import clean_fixes
+from edge_agent.mining.indexing import run_bounds
 from edge_agent.mining.method import Method, MiningOptions
 from edge_agent.notes import Notes
 from edge_agent.observations import Fixes, Observations, Visits
@@ -14,6 +15,7 @@ from edge_agent.table import SUBJECT, Cell, Column, Table
 from edge_agent.units import MINUTE_S, format_time
 
 _SHORTEST_GAP_S = 5 * MINUTE_S
+_LONGEST_MS = 10**13  # 316 years, more than any two times that can be read are apart
 
 COLUMNS = (
     SUBJECT,
@@ -54,7 +56,8 @@ def _summary(batch: Observations, _: Notes, options: MiningOptions) -> Table:
     kept = clean_fixes(fixes, options, Notes())
     spikes = np.diff(fixes.bounds) - np.diff(kept.bounds)
     spots = max(len(visits.station_names), 1)
-    heard = np.unique(visits.subject_index() * spots + visits.station) // spots
+    pairs = np.sort(visits.subject_index() * spots + visits.station)
+    heard = pairs[run_bounds(pairs)[:-1]] // spots
     parts = [
         _timing(fixes, "fixes", fixes.time_s, fixes.time_s) | {"spikes": spikes},
         _timing(visits, "visits", visits.enter_s, visits.leave_s)
@@ -66,15 +69,15 @@ def _summary(batch: Observations, _: Notes, options: MiningOptions) -> Table:
 
 def _timing(rows: Fixes | Visits, kind: str, start_s: Floats, end_s: Floats) -> dict[str, Any]:
     first, counts, subject = rows.bounds[:-1], np.diff(rows.bounds), rows.subject_index()
-    # The silence before each row. A subject's first has none, and sorts to the end as NaN.
-    silence_s = np.maximum(start_s - np.roll(end_s, 1), 0)
-    silence_s[first] = np.nan
-    ranked_s = silence_s[np.lexsort((silence_s, subject))]
+    silence_s = np.maximum(start_s - np.roll(end_s, 1), 0)  # before each row
+    silence_s[first] = 0
+    # As one integer with the subject, the milliseconds of all subjects take one quick sort.
+    ranked = np.rint(silence_s * 1000).astype(np.int64) + subject * _LONGEST_MS
+    ranked.sort()
 
     def quantile_s(share: float) -> Floats:
-        rank = (np.maximum(counts - 2, 0) * share).astype(np.int64)
-        found_s: Floats = ranked_s[first + rank]
-        return found_s
+        rank = ((counts - 2) * share // 1).astype(np.int64) + 1  # past the first row's 0
+        return np.where(counts > 1, ranked[first + rank] % _LONGEST_MS / 1000, np.nan)
 
     is_gap = silence_s > np.maximum(3 * quantile_s(0.75), _SHORTEST_GAP_S)[subject]
     return {
@@ -83,7 +86,7 @@ def _timing(rows: Fixes | Visits, kind: str, start_s: Floats, end_s: Floats) -> 
         "rows": counts,
         "first": start_s[first],
         "last": np.maximum.reduceat(end_s, first),
-        "interval_s": np.round(quantile_s(0.5), 3),
+        "interval_s": quantile_s(0.5),
         "gaps": np.bincount(subject[is_gap], minlength=len(first)),
         "longest_gap_s": quantile_s(1),
     }
