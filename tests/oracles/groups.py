@@ -2,17 +2,16 @@
 
 from itertools import combinations, pairwise, product
 
+import numpy as np
+
 from edge_agent.geo import distance_m
 
 
 def instances_of_fixes(a, b, reach_m, within_s):
     """Each as (last, first)."""
     apart_m = distance_m(a.lat[:, None], a.lon[:, None], b.lat, b.lon)
-    return [
-        (max(s, t), min(s, t))
-        for (i, s), (j, t) in product(enumerate(a.time_s.tolist()), enumerate(b.time_s.tolist()))
-        if abs(s - t) <= within_s and apart_m[i, j] <= reach_m
-    ]
+    i, j = np.nonzero((apart_m <= reach_m) & (abs(a.time_s[:, None] - b.time_s) <= within_s))
+    return [(max(s, t), min(s, t)) for s, t in zip(a.time_s[i], b.time_s[j], strict=True)]
 
 
 def instances_of_visits(a, b, within_s):

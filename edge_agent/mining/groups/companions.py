@@ -20,7 +20,7 @@ from edge_agent.mining.ranges.distribution import tracks
 from edge_agent.notes import Notes
 from edge_agent.observations import Ints
 
-_BATCHES_HELD = 3  # more would save passes over the data, at 20 MB each
+_BATCHES_HELD = 2  # more would save passes over the data, at 20 MB each
 
 
 class _Job(NamedTuple):

@@ -1,5 +1,6 @@
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 from itertools import combinations
 from multiprocessing import get_context
 
@@ -14,6 +15,7 @@ from edge_agent.mining.groups import companions
 from edge_agent.mining.groups.chains import chains
 from edge_agent.mining.groups.cliques import cliques
 from edge_agent.mining.groups.episodes import Episode
+from edge_agent.mining.groups.legs import Legs
 from edge_agent.notes import Notes
 from edge_agent.observations import Observations, Visits
 from tests.edge_agent.mining.passages import MONDAY_S, dataset, heard, mine, rides
@@ -33,6 +35,14 @@ from tests.oracles import groups as oracle
 def rows(table):
     members = map(tuple, table["members"])
     return sorted(zip(table.arrays["start"], table.arrays["end"], members, strict=True))
+
+
+def chained(table):
+    return any("Used --chain" in note for note in table.notes)
+
+
+def limit(monkeypatch, module, name, value):
+    monkeypatch.setattr(import_module(f"edge_agent.mining.groups.{module}"), name, value)
 
 
 def random_episodes(rng, min_duration_s, max_break_s):
@@ -114,6 +124,7 @@ def test_groups_from_fixes_match_the_definition(seed, anywhere):
     tracks = loose_flock(rng, [HOME, (-10, 180), (89.99, 0)][seed % 3])
     reach_m, within_s, break_s = rng.uniform(200, 900), *rng.choice([600, 1800, 3600, 7200], 2)
     shortest_s = [0, 60, 1800, 7200][seed % 4]
+    break_s += 2 * shortest_s  # or nothing would last
     bridges = {"max_gap": 2 * HOUR_S, "motion_variance": 30, "keep_spikes": True}
     pairs = tracked_pairs(tracks, reach_m, within_s, break_s, shortest_s)
     expected = oracle.groups(pairs, shortest_s, break_s)
@@ -131,7 +142,7 @@ def test_groups_from_fixes_match_the_definition(seed, anywhere):
         anywhere=anywhere,
         **bridges,
     )
-    assert rows(found) == expected
+    assert rows(found) == expected != []
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -196,6 +207,28 @@ def test_companions_are_one_episode_wherever_the_clock_stands(offset_s):
     assert distance_m(found[0]["lat"], found[0]["lon"], *HOME) < 300
 
 
+@pytest.mark.parametrize("names", ["AB", "BA"])
+def test_a_slow_collar_lends_its_allowances_to_a_phone_just_within_reach(names):
+    """The phone is on for ten minutes every 16 hours, always midway between two collar fixes."""
+    collar_s = np.arange(40) * 4 * HOUR_S
+    phone_s = (np.arange(2, 150, 16)[:, None] * HOUR_S + np.arange(0, 600, 10)).ravel()
+    collar = track(names[0], collar_s, np.zeros((len(collar_s), 2)))
+    phone = track(names[1], phone_s, np.tile([499, 0], (len(phone_s), 1)))
+    pairs = tracked_pairs([collar, phone], 500, 4 * HOUR_S, 26 * HOUR_S, 6 * HOUR_S)
+    found = mine("groups", tracked(collar, phone), anywhere=True)
+    assert [row[:2] for row in rows(found)] == pairs[tuple(names)] != []
+
+
+@pytest.mark.parametrize("within_s", [(10, 3000), (3000, 10)])
+def test_legs_that_end_and_begin_within_the_longer_allowance_meet(within_s):
+    early, late = (
+        Legs.of(np.array([time_s]), np.ones((3, 1)), 0, own_s)
+        for time_s, own_s in zip((0.0, 3000.0), within_s, strict=True)
+    )
+    for one, other in (early, late), (late, early):
+        assert np.ravel(one.instances([other], chord=0)).tolist() == [0, 3000, 0]
+
+
 def test_many_reads_and_a_few_are_one_meeting():
     often = [("A", "X", time_s) for time_s in range(0, 600, 3)]
     found = mine("groups", dataset(often + [("B", "X", each) for each in (10, 290, 580)], X=HOME))
@@ -249,12 +282,14 @@ def test_a_herd_whose_collars_miss_one_fix_in_five_still_comes_out():
     found = mine("groups", tracked(*collars(rng, names, lambda _: path_m, 720, 0.2)), anywhere=True)
     whole = found.take(found.arrays["size"] == 50)
     assert (whole.arrays["end"] - whole.arrays["start"]).sum() > 28 * DAY_S
+    assert not chained(found)
 
 
 def test_a_rack_of_three_hundred_is_no_exponential_answer():
     spans_s = np.random.default_rng(0).normal([8, 17], [1, 1.5], (300, 2)) * HOUR_S
     found = mine("groups", dataset((f"bike{n}", "X", *span_s) for n, span_s in enumerate(spans_s)))
     assert max(found["size"]) == 300
+    assert not chained(found)
 
 
 def test_collars_that_fix_in_bursts_at_different_minutes_are_together():
@@ -310,11 +345,19 @@ def test_phones_at_one_fix_a_second_are_together_until_they_part():
 
 
 def test_tracks_that_never_meet_are_never_compared(monkeypatch):
-    compared, episodes = [], companions._episodes
-    monkeypatch.setattr(companions, "_episodes", lambda *a: compared.append(a) or episodes(*a))
+    compared, chances = [], companions._chances
+    monkeypatch.setattr(companions, "_chances", lambda *a: compared.extend(a[1]) or chances(*a))
     time_s = np.arange(12) * HOUR_S
     spots = [track(f"{n:03}", time_s, np.tile([n // 2 * 10_000, 0], (12, 1))) for n in range(200)]
     assert len(mine("groups", tracked(*spots), anywhere=True)) == len(compared) == 100
+
+
+def test_more_boxes_than_fit_in_memory_lose_no_pair(monkeypatch):
+    rng, time_s = np.random.default_rng(0), np.arange(500) * HOUR_S
+    data = tracked(*(track(name, time_s, rng.uniform(0, 30_000, (500, 2))) for name in "ABCDEF"))
+    fine = mine("groups", data, anywhere=True, min_duration=0)
+    limit(monkeypatch, "outlook", "_MOST_BOXES", 0)
+    assert list(mine("groups", data, anywhere=True, min_duration=0)) == list(fine) != []
 
 
 def test_ten_thousand_tags_give_just_the_pairs_that_ride_together():
@@ -326,7 +369,8 @@ def test_ten_thousand_tags_give_just_the_pairs_that_ride_together():
     assert found["members"] == [names[at : at + 2] for at in range(0, 10_000, 2)]
 
 
-def test_a_loose_herd_of_fifty_comes_out_whole_by_chain():
+def test_a_loose_herd_of_fifty_comes_out_whole_by_chain(monkeypatch):
+    limit(monkeypatch, "cliques", "_SPARE_WORK", 100_000)  # to give up sooner
     rng, minute_s = np.random.default_rng(0), np.arange(0, 30 * DAY_S, 60)
     path_m = wander(rng, minute_s, 10)
     names = [f"cow{number:02}" for number in range(50)]
@@ -335,7 +379,16 @@ def test_a_loose_herd_of_fifty_comes_out_whole_by_chain():
     whole = found.take(found.arrays["size"] == 50)
     assert (whole.arrays["end"] - whole.arrays["start"]).sum() > 29 * DAY_S
     assert list(found) == list(mine("groups", data, chain=True))
-    assert "Used --chain for the tracks" in found.notes[-1]
+    assert chained(found)
+
+
+def test_tags_are_chained_too_when_the_search_gives_up(monkeypatch):
+    data = Dataset.of(random_visits(np.random.default_rng(0)))
+    listed, linked = (list(mine("groups", data, chain=chain)) for chain in (False, True))
+    limit(monkeypatch, "cliques", "_SPARE_WORK", 0)
+    found = mine("groups", data)
+    assert list(found) == linked != listed
+    assert chained(found)
 
 
 def test_all_the_subsets_of_a_herd_are_refused():
