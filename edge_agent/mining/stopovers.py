@@ -80,11 +80,11 @@ def find_stopovers(
         return None
     isopleth = Isopleth.of(found.surface, options.isopleth)
     patch = isopleth.patch_at(track.vectors)
-    runs = runs_in_patches(track.fixes.time_s, patch, min_duration_s, found.max_gap_s)
+    runs = _runs_in_patches(track.fixes.time_s, patch, min_duration_s, found.max_gap_s)
     return Stopovers(found, isopleth, patch, runs) if runs else None
 
 
-def runs_in_patches(
+def _runs_in_patches(
     time_s: Floats, patch: Ints, min_duration_s: float, max_gap_s: float
 ) -> list[Ints]:
     """The fixes of each stopover, in order of arrival, given the patch of each fix."""

@@ -49,9 +49,10 @@ def polygons(isopleth: Isopleth) -> Polygons:
 
 
 def _vertices(borders: Borders) -> tuple[Floats, Ints]:
-    """In cells, ring by ring, each with its ring.
+    """In cells and in order round each ring, with that ring.
 
-    They are the middles of the cells' edges, which turns stairs into slopes of the same area.
+    They are the middles of the cells' edges, which turns stairs into slopes of the same area. Each
+    side gives its own, and those of the first and last edge on the way to the next side.
     """
     side = np.argsort(borders.ring * len(borders.ring) - borders.steps)
     row = (borders.key + ROW // 2) // ROW
@@ -83,7 +84,7 @@ def geojson(parts: Polygons, isopleth: Isopleth) -> Outline:
     placed[wraps] = [_cut(polygon) for polygon in placed[wraps]]
     short = shapely.get_parts(shapely.transform(placed, lambda degrees: degrees.round(_DECIMALS)))
     whole = short[0] if len(short) == 1 else shapely.multipolygons(short)
-    if not shapely.is_valid(whole):
+    if not shapely.is_valid(whole):  # simplifying or rounding has made edges cross
         mended = shapely.make_valid(whole, method="structure", keep_collapsed=False)
         whole = shapely.set_precision(mended, 10**-_DECIMALS)
     return Outline(str(shapely.to_geojson(shapely.orient_polygons(whole))))
