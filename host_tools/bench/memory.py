@@ -14,11 +14,10 @@ from hw_sim.broker import HOST, free_port
 
 _SUBJECTS, _FIXES = 100, 100_000
 _LIMIT_MB = 350
-_METHODS = ("stays", "places", "routes", "ranges")
-_SLOW_METHODS = ("periods", "stopovers", "groups")
+_METHODS = ("stays", "places", "routes", "periods", "ranges", "stopovers", "groups")
 
 
-def main(full: bool) -> None:
+def main(_full: bool) -> None:
     goal = f"Within {_LIMIT_MB} MB"
     print(
         heading("Method", "Wall", "CPU", "Rows", "Its memory", "Agent and page", goal), flush=True
@@ -27,8 +26,8 @@ def main(full: bool) -> None:
     with TemporaryDirectory() as folder, fleet.running_gateway(Path(folder), page) as gateway:
         subjects = (Observations(commuter(number, _FIXES)) for number in range(_SUBJECTS))
         import_data(gateway.site, Dataset.of(*subjects))
-        fleet.deliver(gateway, to_records(commuter(0, 100)), per_frame=10)
-        for method in _METHODS + (_SLOW_METHODS if full else ()):
+        fleet.deliver(gateway, to_records(commuter(0, 10_000)), per_frame=10)
+        for method in _METHODS:
             output, cost = time_process(trackway(method, gateway.site.path, "--format=csv"))
             _, agent_mb = used_so_far(gateway.agent_pid)
             times = (f"{figure(each_s)} s" for each_s in (cost.wall_s, cost.cpu_s))
