@@ -16,7 +16,7 @@ T = TypeVar("T")
 Bytes = bytes | bytearray
 
 MAX_LINE_BYTES = 1_000_000
-PIECE_BYTES = 9_000_000
+PIECE_BYTES = 13_500_000
 _STEP_BYTES = 1 << 18  # by which the buffer grows, so that a short file never pays for a whole one
 
 
