@@ -1,6 +1,7 @@
 """Whether a city's archive is mined in bounded memory, and in time that grows in step with it."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,10 +10,11 @@ import numpy as np
 from edge_agent.archive.layout import MANIFEST, manifest_text
 from edge_agent.archive.parts import write_parts
 from edge_agent.archive.stations import write_stations
-from edge_agent.history.facts import READER
+from edge_agent.history.facts import READER, Device
 from edge_agent.observations import Observations, Station, Visits
 from edge_agent.site import Site
 from edge_agent.site.devices import NewDevice, add_devices
+from edge_agent.units import DAY_S
 from host_tools.bench.measure import TRACKWAY, Cost, time_process
 from host_tools.bench.table import figure, heading, line
 from host_tools.bench.tracks import START_S, commuter
@@ -76,9 +78,25 @@ def main() -> None:
                     _show(command, rows, noun, f"{len(output.splitlines()) - 1:,}", cost)
     for rows in _COLLECTED_SIZES:
         with TemporaryDirectory() as folder:
-            site = _write_site(Path(folder, "site"), commutes(rows))
-            _, cost = time_process([TRACKWAY, "collect", site, "--into", Path(folder, "archive")])
-            _show("collect", rows, "visits", "", cost)
+            time_collect(Path(folder), rows)
+
+
+def time_collect(folder: Path, rows: int) -> None:
+    """A site's whole past, and then one more day of a few of its tags."""
+    visits = Visits.merge([batch.visits for batch in commutes(rows)])
+    command = [TRACKWAY, "collect", folder / "site", "--into", folder / "archive"]
+    with Site.create(folder / "site", durable=False) as site:
+        readers = add_devices(site, [NewDevice(name, READER) for name in visits.station_names])
+        _store_visits(site, readers, visits, offset_s=0)
+        _show("collect", rows, "visits", "", time_process(command, tries=1)[1])
+        day = visits.of(visits.subjects[:: len(visits.subjects) // _TAGS_AT_ONCE])
+        day = day.where(day.enter_s < START_S + DAY_S)
+        later_s = _TRIPS // 2 * DAY_S
+        day = replace(day, enter_s=day.enter_s + later_s, leave_s=day.leave_s + later_s)
+        _store_visits(site, readers, day, offset_s=2)
+        _show(
+            "collect", rows, f"visits, and {len(day):,} more", "", time_process(command, tries=1)[1]
+        )
 
 
 def _write_archive(folder: Path, batches: Iterator[Observations]) -> None:
@@ -88,22 +106,21 @@ def _write_archive(folder: Path, batches: Iterator[Observations]) -> None:
     (folder / MANIFEST).write_text(manifest_text(1, None, []))
 
 
-def _write_site(path: Path, batches: Iterator[Observations]) -> Path:
-    """With a reader at each station, whose clock is Unix time, and rows in order of arrival."""
-    visits = Visits.merge([batch.visits for batch in batches])
-    order = np.argsort(visits.enter_s)
+def _store_visits(site: Site, readers: list[Device], visits: Visits, offset_s: int) -> None:
+    """In order of arrival. The readers' clocks keep Unix time, but end up `offset_s` behind."""
+    order, end_s = np.argsort(visits.enter_s), int(visits.leave_s.max())
     columns = (visits.station[order], visits.enter_s[order], visits.subject_index()[order])
-    with Site.create(path, durable=False) as site, site.store.writing():
-        readers = add_devices(site, [NewDevice(name, READER) for name in visits.station_names])
-        site.store.put("time_marks", [(each.id, 0, 0, 0, START_S, START_S) for each in readers])
+    with site.store.writing():
+        first = site.store.newest_seq()
+        marks = [(each.id, 0, first, 0, end_s, end_s + offset_s) for each in readers]
+        site.store.put("time_marks", marks)
         rows = (
             (readers[at].id, 0, number, 0, s, s, s + 5, visits.subjects[tag], -60, 1, 0, 0)
             for number, (at, s, tag) in enumerate(
-                zip(*(map(int, c) for c in columns), strict=True), 1
+                zip(*(map(int, c) for c in columns), strict=True), first + 1
             )
         )
         site.store.put("visits", rows)
-    return path
 
 
 def _show(command: str, rows: int, noun: str, results: str, cost: Cost) -> None:
