@@ -34,7 +34,7 @@ class Pile:
 
     def __init__(self, dtypes: Mapping[str, type], expected: int = 0) -> None:
         """Knowing at most how many rows to expect spares the copying as the columns grow."""
-        self._expected = expected
+        self._expected = min(expected, _AMPLE_ROWS)
         self._columns: Columns = {name: np.empty(0, dtype) for name, dtype in dtypes.items()}
         self._numbers: dict[str, dict[str, int]] = defaultdict(dict)  # of each column's names
         self._size = 0

@@ -1,7 +1,8 @@
 """Stays: where a subject lingered, from its fixes or from its visits to stations."""
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,11 +99,8 @@ def find_stays(batch: Observations, notes: Notes, options: StayOptions) -> Stays
     keep_freed_memory()
     subjects = tuple(sorted({*batch.fixes.subjects, *batch.visits.subjects}))
     index = {name: at for at, name in enumerate(subjects)}
-    parts = [
-        _of_track(track, notes, options) | {"subject": np.array(index[name])}
-        for name, track in clean_fixes(batch.fixes, options, notes).by_subject()
-    ]
-    parts.append(_of_visits(batch, notes, options, index))
+    fixes = clean_fixes(batch.fixes, options, notes)
+    parts = [_of_fixes(fixes, notes, options, index), _of_visits(batch, notes, options, index)]
     columns = {
         name: np.concatenate([np.broadcast_to(part[name], len(part["start_s"])) for part in parts])
         for name in parts[0]
@@ -111,26 +109,42 @@ def find_stays(batch: Observations, notes: Notes, options: StayOptions) -> Stays
     return Stays(subjects, **{name: column[order] for name, column in columns.items()})
 
 
-def _of_track(track: Fixes, notes: Notes, options: StayOptions) -> Columns:
-    sampling = Sampling.of(track)
-    radius_m = options.radius_m.at_least(RADIUS_ERRORS * sampling.error_m)
-    whole_minutes = round(_DURATION_INTERVALS * sampling.interval_s / MINUTE_S)
-    min_duration_s = options.min_duration_s.at_least(whole_minutes * MINUTE_S)
-    notes.used("radius", radius_m, format_length)
-    notes.used("min_duration", min_duration_s, format_duration)
-    max_gap_s = sampling.max_gap_s(options.max_gap_s, notes)
-    if not options.keep_spikes:
-        track = without_strays(track, radius_m, sampling.interval_s, notes)
+class _Limits(NamedTuple):
+    """The options as they have grown for one subject, and what they grew from."""
 
-    time_s, xyz_m = track.time_s, unit_vectors(track.lat, track.lon)
+    radius_m: float
+    min_duration_s: float
+    max_gap_s: float
+    interval_s: float
+    error_m: float
+
+    @classmethod
+    def of(cls, track: Fixes, notes: Notes, options: StayOptions) -> Self:
+        sampling = Sampling.of(track)
+        radius_m = options.radius_m.at_least(RADIUS_ERRORS * sampling.error_m)
+        whole_minutes = round(_DURATION_INTERVALS * sampling.interval_s / MINUTE_S)
+        min_duration_s = options.min_duration_s.at_least(whole_minutes * MINUTE_S)
+        notes.used("radius", radius_m, format_length)
+        notes.used("min_duration", min_duration_s, format_duration)
+        max_gap_s = sampling.max_gap_s(options.max_gap_s, notes)
+        return cls(radius_m, min_duration_s, max_gap_s, sampling.interval_s, sampling.error_m)
+
+
+def _of_fixes(fixes: Fixes, notes: Notes, options: StayOptions, index: dict[str, int]) -> Columns:
+    """All that can be is done for the subjects together, as there may be thousands."""
+    limits = [_Limits.of(track, notes, options) for _, track in fixes.by_subject()]
+    radius_m, _, _, interval_s, error_m = np.reshape(limits, (-1, len(_Limits._fields))).T
+    if not options.keep_spikes:
+        fixes = without_strays(fixes, radius_m, interval_s, notes)
+    time_s, xyz_m = fixes.time_s, unit_vectors(fixes.lat, fixes.lon)
     xyz_m *= EARTH_RADIUS_M
-    spans = stay_spans(time_s, xyz_m, chord_m(radius_m), min_duration_s, max_gap_s)
-    first, last = np.array(spans, np.int64).reshape(-1, 2).T
-    silence_s = np.zeros(len(track))
+    subject, first, last = _spans(fixes, xyz_m, limits)
+    silence_s = np.zeros(len(fixes))
     np.subtract(time_s[1:], time_s[:-1], out=silence_s[1:])
     silence_s[first] = 0
     lat, lon = lat_lon(_over_runs(np.add, xyz_m, first, last + 1))
     return {
+        "subject": np.array([index[name] for name in fixes.subjects], np.int64)[subject],
         "station": np.array(None),
         "start_s": time_s[first],
         "end_s": time_s[last],
@@ -138,10 +152,27 @@ def _of_track(track: Fixes, notes: Notes, options: StayOptions) -> Columns:
         "lon": lon,
         "fixes": last - first + 1,
         "longest_gap_s": _over_runs(np.maximum, silence_s, first, last + 1),
-        "ongoing": last == len(track) - 1,
-        "radius_m": np.array(radius_m),
-        "error_m": np.array(sampling.error_m),
+        "ongoing": last + 1 == fixes.bounds[subject + 1],
+        "radius_m": radius_m[subject],
+        "error_m": error_m[subject],
     }
+
+
+def _spans(fixes: Fixes, xyz_m: Floats, limits: list[_Limits]) -> tuple[Ints, Ints, Ints]:
+    """Each stay's subject, and its first and last row."""
+    each = [
+        stay_spans(
+            fixes.time_s[start:stop],
+            xyz_m[:, start:stop],
+            chord_m(own.radius_m),
+            own.min_duration_s,
+            own.max_gap_s,
+        )
+        for own, (start, stop) in zip(limits, pairwise(fixes.bounds.tolist()), strict=True)
+    ]
+    subject = np.repeat(np.arange(len(each)), np.fromiter(map(len, each), np.int64))
+    first, last = np.array([*chain.from_iterable(each)], np.int64).reshape(-1, 2).T
+    return subject, first + fixes.bounds[subject], last + fixes.bounds[subject]
 
 
 def _over_runs(combine: np.ufunc, values: Floats, first: Ints, stop: Ints) -> Floats:

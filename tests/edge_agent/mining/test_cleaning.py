@@ -23,7 +23,7 @@ def test_spikes_and_strays_match_their_definitions(seed):
     a, b = wandering(seed), wandering(seed + 101)
     expected = oracle.without_spikes(a) + oracle.without_spikes(b)
     assert cleaned(tracks(a=a, b=b))[0] == times(expected)
-    kept = without_strays(tracks(a=a), 100, seed * 100, Notes())
+    kept = without_strays(tracks(a=a), np.array([100.0]), np.array([seed * 100.0]), Notes())
     assert kept.time_s.tolist() == times(oracle.without_strays(a, 100, max(900, 250 * seed)))
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from edge_agent.dataset import Dataset
-from edge_agent.observations import Station
+from edge_agent.observations import Fixes, Station
 from tests.edge_agent.mining.lingering import P, Q, displaced, mine, standing, tracks, wandering
 from tests.edge_agent.mining.passages import MONDAY_S, heard
 from tests.edge_agent.mining.walks import opened, thinned
@@ -93,6 +93,17 @@ def test_defaults_grow_for_coarse_and_noisy_fixes_and_are_printed():
     assert table["fixes"] == [30]
     assert table.notes == ("Used --max-gap 3d, --min-duration 36h, --radius 1.5km.",)
     assert not len(mine("stays", daily, radius="10m"))
+
+
+def test_subjects_with_limits_of_their_own_have_the_same_stays_together_as_alone():
+    each = [
+        tracks(accuracy_m=accuracy_m, **{f"s{seed}": wandering(seed)[:: 1 + seed % 3]})
+        for seed, accuracy_m in enumerate([5, 60, np.nan, 200, 40, 5])
+    ]
+    together = mine("stays", Fixes.merge(each))
+    assert list(together) == [row for alone in each for row in mine("stays", alone)]
+    assert len(set(together["subject"])) == 6
+    assert any(note.startswith("Lone fixes") for note in together.notes)
 
 
 def test_for_readers_a_stay_is_a_long_visit():
