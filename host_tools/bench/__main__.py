@@ -12,7 +12,7 @@ from host_tools.bench.races import RACES
 from host_tools.bench.table import HEADING, race_line
 
 STUDIES = ("memory", "city", "alarm")  # they have no peer, and each prints a table in `main`
-_SLOW = ("city", "alarm")  # these have no short form
+_SLOW = ("city", "alarm")  # a full run includes these
 
 
 @click.command()
@@ -37,8 +37,7 @@ def main(names: Sequence[str], sizes: Sequence[str], full: bool, real_data: Path
             unlike |= set() if row.alike else {name}
     for name in filter(STUDIES.__contains__, names):
         click.echo()
-        study = import_module(f"host_tools.bench.{name}").main
-        study() if name in _SLOW else study(full)
+        import_module(f"host_tools.bench.{name}").main()
     if unlike:
         raise click.ClickException(f"The answers differ in: {', '.join(sorted(unlike))}.")
 

@@ -17,7 +17,7 @@ _LIMIT_MB = 350
 _METHODS = ("stays", "places", "routes", "periods", "ranges", "stopovers", "groups")
 
 
-def main(_full: bool) -> None:
+def main() -> None:
     goal = f"Within {_LIMIT_MB} MB"
     print(
         heading("Method", "Wall", "CPU", "Rows", "Its memory", "Agent and page", goal), flush=True
