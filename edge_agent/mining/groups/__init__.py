@@ -1,6 +1,7 @@
 """Groups: the subjects that kept together, from the episodes of each pair."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,9 +9,9 @@ from edge_agent.dataset import Dataset
 from edge_agent.errors import TrackwayError
 from edge_agent.mining.folding import folded_visits
 from edge_agent.mining.groups.chains import chains
-from edge_agent.mining.groups.cliques import TooManyGroupsError, cliques
+from edge_agent.mining.groups.cliques import cliques
 from edge_agent.mining.groups.companions import companion_episodes
-from edge_agent.mining.groups.episodes import Episode, Group
+from edge_agent.mining.groups.episodes import Episode, Group, TooManyGroupsError
 from edge_agent.mining.groups.halts import in_stopovers
 from edge_agent.mining.groups.meetings import (
     MeetingRules,
@@ -115,19 +116,24 @@ def _grouped(
     episodes: list[Episode], min_duration_s: float, options: GroupOptions, notes: Notes, who: str
 ) -> tuple[list[Group], GroupOptions]:
     """The groups, and the options that give them: those given, or else with --chain."""
-    if not options.chain:
-        try:
-            return sorted(cliques(episodes, min_duration_s, options.all_subsets)), options
-        except TooManyGroupsError:
-            if options.all_subsets:
-                raise TrackwayError(
-                    f"These {who} form too many groups to list. Leave out --all-subsets."
-                ) from None
-        notes.say(
-            f"Used --chain for the {who}, which form too many overlapping groups to list. Each row "
-            "holds all who were linked through others, until one of them came or went."
-        )
-    return sorted(chains(episodes, min_duration_s)), replace(options, chain=True)
+    if options.chain:
+        return sorted(chains(episodes, min_duration_s)), options
+    with suppress(TooManyGroupsError):
+        return sorted(cliques(episodes, min_duration_s, options.all_subsets)), options
+    if options.all_subsets:
+        raise TrackwayError(f"These {who} form too many groups to list. Leave out --all-subsets.")
+    try:
+        found = sorted(chains(episodes, min_duration_s, patient=False))
+    except TooManyGroupsError:
+        raise TrackwayError(
+            f"These {who} mingle in too many groups to list. Ask for closer company with --within, "
+            "--distance or --min-duration, or give --chain, which may take minutes."
+        ) from None
+    notes.say(
+        f"Used --chain for the {who}, which form too many overlapping groups to list. Each row "
+        "holds all who were linked through others, until one of them came or went."
+    )
+    return found, replace(options, chain=True)
 
 
 def _table(found: list[Group], subjects: Sequence[str], places: Mapping[str, Any]) -> Table:

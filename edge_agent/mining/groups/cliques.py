@@ -23,7 +23,7 @@ from itertools import chain, groupby, product
 from operator import attrgetter
 from typing import NamedTuple
 
-from edge_agent.mining.groups.episodes import Episode, Group
+from edge_agent.mining.groups.episodes import Episode, Group, TooManyGroupsError
 
 
 class _Links(dict[int, Episode]):
@@ -56,10 +56,6 @@ Links = defaultdict[int, _Links]
 _SPARE_WORK = 1_000_000
 _WORK_AN_EPISODE = 1000
 _WORK_A_STEP = 4
-
-
-class TooManyGroupsError(Exception):
-    pass
 
 
 def cliques(episodes: list[Episode], min_duration_s: float, all_subsets: bool) -> list[Group]:

@@ -51,6 +51,10 @@ class Spans(NamedTuple):
         return list(map(Episode, *(column[order].tolist() for column in columns)))
 
 
+class TooManyGroupsError(Exception):
+    """A search has run far ahead of the work that its input warrants."""
+
+
 class Episode(NamedTuple):
     start_s: float
     end_s: float

@@ -391,6 +391,15 @@ def test_tags_are_chained_too_when_the_search_gives_up(monkeypatch):
     assert chained(found)
 
 
+def test_chains_that_would_take_long_must_be_asked_for(monkeypatch):
+    data = Dataset.of(random_visits(np.random.default_rng(0)))
+    limit(monkeypatch, "cliques", "_SPARE_WORK", 0)
+    limit(monkeypatch, "chains", "_MOST_WORK", 100)
+    with pytest.raises(TrackwayError, match="give --chain"):
+        mine("groups", data)
+    assert len(mine("groups", data, chain=True))
+
+
 def test_all_the_subsets_of_a_herd_are_refused():
     time_s = np.arange(12) * HOUR_S
     data = tracked(*(track(f"{n:02}", time_s, np.zeros((12, 2))) for n in range(40)))
