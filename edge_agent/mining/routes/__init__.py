@@ -40,7 +40,7 @@ def routes(data: Dataset, options: RouteOptions, notes: Notes) -> Table:
     does as well. A route and its reverse are one, unless --directed. Trips are as in `graph`.
     """
     source = TripSource.of(data, options, notes)
-    if options.pooled and source.whole is None:
+    if options.pooled and not source.is_one_batch:
         table, trips = _pooled_table(source, options)
     else:
         parts = list(source.map(_own_table, options))

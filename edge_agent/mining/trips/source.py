@@ -9,7 +9,7 @@ from edge_agent.dataset import Dataset
 from edge_agent.mining.trips.cutting import Trips
 from edge_agent.mining.trips.gap import gaps_called_for, median_gap_s
 from edge_agent.mining.trips.options import TripOptions
-from edge_agent.mining.trips.stops import find_stops
+from edge_agent.mining.trips.stops import Stops, find_stops
 from edge_agent.notes import Notes
 from edge_agent.observations import Ints, Observations
 from edge_agent.units import format_duration
@@ -24,25 +24,31 @@ class TripSource:
     options: TripOptions
     notes: Notes
     gap_s: float
-    whole: Trips | None  # all the trips, where the data is a single batch
+    kept: list[Trips] | None  # those of each batch, where together they are no more than one
 
     @classmethod
     def of(cls, data: Dataset, options: TripOptions, notes: Notes) -> Self:
-        single = data.sizes().total() <= data.batch_rows
-        stops = next(data.map(notes, find_stops, options, data.coarsening)) if single else None
-        gap_s = options.trip_gap_s.value
-        if not options.trip_gap_s.chosen:
-            counts = [gaps_called_for(stops)] if stops else data.map(notes, _gaps_of_batch, options)
+        """Long tracks come down to few stops, which are then found just once."""
+        gap_s, kept = options.trip_gap_s.value, None
+        share = data.batch_rows / (data.sizes().total() or 1)
+        if share >= 1 or not options.trip_gap_s.chosen:
+            surveys = data.map(notes, _survey, options, data.coarsening, share)
+            counts, stops = zip(*surveys, strict=True)
             gap_s = options.trip_gap_s.at_least(median_gap_s(counts))
+            kept = [Trips.cut(each, gap_s) for each in stops] if all(stops) else None
         notes.used("trip_gap", gap_s, format_duration)
-        return cls(data, options, notes, gap_s, Trips.cut(stops, gap_s) if stops else None)
+        return cls(data, options, notes, gap_s, kept)
+
+    @property
+    def is_one_batch(self) -> bool:
+        return self.kept is not None and len(self.kept) == 1
 
     def map(
         self, work: Callable[Concatenate[Trips, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> Iterator[T]:
         """Like `Dataset.map`, for work on trips."""
-        if self.whole is not None:
-            return iter([work(self.whole, *args, **kwargs)])
+        if self.kept is not None:
+            return (work(trips, *args, **kwargs) for trips in self.kept)
         return self.data.map(
             self.notes,
             _on_trips,
@@ -74,5 +80,14 @@ def _on_trips(
     return work(Trips.cut(find_stops(batch, notes, options, coarsening), gap_s), *args, **kwargs)
 
 
-def _gaps_of_batch(batch: Observations, notes: Notes, options: TripOptions) -> Ints:
-    return gaps_called_for(find_stops(batch, notes, options))
+def _survey(
+    batch: Observations,
+    notes: Notes,
+    options: TripOptions,
+    coarsening: Coarsening | None,
+    share: float,
+) -> tuple[Ints, Stops | None]:
+    """The gaps that a batch calls for, and its stops if they are at most this share of its rows."""
+    stops = find_stops(batch, notes, options, coarsening)
+    are_few = len(stops.visits) <= share * (len(batch.fixes) + len(batch.visits))
+    return gaps_called_for(stops), stops if are_few else None

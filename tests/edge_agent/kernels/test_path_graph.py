@@ -61,7 +61,7 @@ def test_ulab_counts_past_16_bits():
 def test_ulab_gives_numpys_answers_for_a_real_day(real_data):
     path = real_data / "feedr-rfid/chickadees.csv"
     data = trackway.read(path, from_="2016-01-13", to="2016-01-14")
-    trips = TripSource.of(data, TripOptions(), Notes()).whole
+    (trips,) = TripSource.of(data, TripOptions(), Notes()).kept
     stops = trips.station.tolist(), trips.trip.tolist()
     cases = [(*stops, trips.groups(pooled).tolist(), False, 1) for pooled in (False, True)]
     under_ulab, on_numpy = on_both(cases)
