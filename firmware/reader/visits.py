@@ -1,14 +1,11 @@
 """Folding reads into visits, in memory that is set aside at the start."""
 
-import struct
-
 from firmware.drivers.read import Read
-from firmware.reader.tag_index import TagIndex
+from firmware.reader.tag_table import TagTable
 from firmware.wire.records import Visit
 
 # An open visit: leave_s, enter_s, peak_s, report_s (its next "still here"), reads, battery, peak
 _ROW = "<5IHb"
-_ROW_BYTES = struct.calcsize(_ROW)
 
 _MAX_CLOSED_AT_ONCE = 8  # their records must fit in memory beside a full table
 _PROBABLY_GONE_S = 10
@@ -25,21 +22,19 @@ class Visits:
         self._run = run
         self._gap_s = gap_s
         self._still_here_s = still_here_s
-        self._index = TagIndex(capacity)
-        self._rows = bytearray(capacity * _ROW_BYTES)
+        self._table = TagTable(capacity, _ROW)
         self.due_s: int | None = None  # no visit ends before this
 
     def __len__(self) -> int:
-        return self._index.count
+        return self._table.count
 
     def find(self, tag: str) -> int:
         """The place of the tag's open visit, or -1. Closing a visit moves the last to its place."""
-        return self._index.find(tag)
+        return self._table.find(tag)
 
     def begin(self, read: Read, now_s: int) -> None:
-        at = self._index.append(read.tag) * _ROW_BYTES
         row = now_s, now_s, now_s, now_s + self._gap_s, 1, read.battery_mv, read.rssi_dbm
-        struct.pack_into(_ROW, self._rows, at, *row)
+        self._table.append(read.tag, row)
         if self.due_s is None:
             self.due_s = now_s + self._gap_s + 1
 
@@ -48,7 +43,7 @@ class Visits:
 
     def extend(self, place: int, read: Read, now_s: int) -> list[Visit]:
         """Fold a read in, and return the "still here" that it may bring on."""
-        _, enter_s, peak_s, report_s, reads, battery_mv, peak_dbm = self._row(place)
+        _, enter_s, peak_s, report_s, reads, battery_mv, peak_dbm = self._table.row(place)
         if read.rssi_dbm > peak_dbm:
             peak_s, peak_dbm = now_s, read.rssi_dbm
         reports = now_s >= report_s
@@ -56,18 +51,17 @@ class Visits:
             report_s = now_s + self._still_here_s
         reads = min(reads + 1, 0x3FFFFFFF)
         row = now_s, enter_s, peak_s, report_s, reads, read.battery_mv or battery_mv, peak_dbm
-        struct.pack_into(_ROW, self._rows, place * _ROW_BYTES, *row)
+        self._table.set_row(place, row)
         return [self.so_far(place)] if reports else []
 
     def so_far(self, place: int, ongoing: int = 1) -> Visit:
-        leave_s, enter_s, peak_s, _, reads, battery_mv, peak_dbm = self._row(place)
-        tag = self._index.tag(place)
+        leave_s, enter_s, peak_s, _, reads, battery_mv, peak_dbm = self._table.row(place)
+        tag = self._table.tag(place)
         return Visit(self._run, enter_s, peak_s, leave_s, tag, peak_dbm, reads, battery_mv, ongoing)
 
     def close(self, place: int) -> Visit:
         visit = self.so_far(place, ongoing=0)
-        self._index.remove(place)
-        struct.pack_into(_ROW, self._rows, place * _ROW_BYTES, *self._row(len(self)))
+        self._table.remove(place)
         return visit
 
     def close_ended(self, now_s: int) -> list[Visit]:
@@ -94,7 +88,4 @@ class Visits:
         return min(range(len(self)), key=self._leave_s)
 
     def _leave_s(self, place: int) -> int:
-        return self._row(place)[0]
-
-    def _row(self, place: int) -> tuple[int, ...]:
-        return struct.unpack_from(_ROW, self._rows, place * _ROW_BYTES)
+        return self._table.row(place)[0]
