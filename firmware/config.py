@@ -25,7 +25,8 @@ class Configuration:
         self._board = board
         self.staged = b""  # the start of the next version's text
         self._staged_version = 0
-        self._use(self._load())
+        self.values: Config = {}
+        self._use(stored.fetch(board, stored.CONFIG))
 
     def take(self, page: Page) -> bool:
         """Take a page of a gateway's choices, and say whether they have now gone on trial."""
@@ -79,8 +80,9 @@ class Configuration:
         return choices if choices.get("role", "reader") == self.values["role"] else None
 
     def _load(self) -> Config:
-        state: Config = stored.fetch(self._board, stored.CONFIG)
-        return state
+        """The copy in NVS is left alone while the file is sound: reading it takes up to 6 kB."""
+        state: Config | None = stored.loads(stored.read(self._board.files, stored.CONFIG))
+        return state or stored.fetch(self._board, stored.CONFIG)
 
     def _change(self, **changes: object) -> None:
         state = self._load()
@@ -89,8 +91,10 @@ class Configuration:
         self._use(state)
 
     def _use(self, state: Config) -> None:
-        self.values: Config = state["defaults"]
-        self.values.update(state["choices"])
+        values = state["defaults"]
+        values.update(state["choices"])
+        if values != self.values:  # or the role, which carries on, would hold a second copy
+            self.values = values
         self.version: int = state["version"]
         self.refused: bool = state["refused"]
         self.on_trial = state["old"] is not None

@@ -1,16 +1,5 @@
 """What the firmware asks of a board. `firmware.board` is the ESP32; the simulator has its own."""
 
-
-class Scanner:
-    """A running Bluetooth scan."""
-
-    dropped = 0  # adverts that found the queue full; whoever counts them sets this back to 0
-
-    def read(self) -> list[tuple[bytes, int, bytes]]:
-        """Take the adverts heard since the last call, as (address, RSSI in dBm, data)."""
-        raise NotImplementedError
-
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
@@ -25,6 +14,14 @@ if TYPE_CHECKING:
             """Take what has arrived, or `size` bytes of it; None or nothing if that is none."""
 
         def write(self, data: bytes) -> int | None: ...
+
+    class Scanner(Protocol):
+        """A running Bluetooth scan."""
+
+        dropped: int  # adverts that found the queue full; whoever counts them sets this back to 0
+
+        def read(self) -> list[tuple[bytes, int, bytes]]:
+            """Take the adverts heard since the last call, as (address, RSSI in dBm, data)."""
 
     class Files(Protocol):
         """One flat folder on flash. A change is durable on return, and never split by a power cut.
@@ -106,4 +103,4 @@ if TYPE_CHECKING:
         def pin_mv(self, pin: int) -> int: ...
 
 else:
-    Port = Files = Broker = Board = object  # as classes they would take 4 kB of a board's memory
+    Port = Scanner = Files = Broker = Board = object  # as classes they would take 4 kB of the heap

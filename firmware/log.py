@@ -10,8 +10,8 @@ import struct
 from binascii import crc32
 
 from firmware.hardware import Files
-from firmware.wire.bits import BitReader, BitWriter
-from firmware.wire.codec import Decoder, Encoder
+from firmware.wire.bits import BitWriter
+from firmware.wire.codec import Encoder, decode
 from firmware.wire.records import Record
 
 TYPE_CHECKING = False
@@ -81,7 +81,7 @@ class Log:
                 if number >= end:
                     break
                 if number + count > first:
-                    for item in enumerate(Decoder(BitReader(payload)).batch(), number):
+                    for item in enumerate(decode(payload), number):
                         if first <= item[0] < end:
                             yield item
 

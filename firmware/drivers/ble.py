@@ -32,6 +32,7 @@ class BleScanner(Scanner):
         self._ring = memoryview(bytearray(_SLOTS * _SLOT_BYTES))
         self._head = self._tail = 0
         self._heard = False
+        self.dropped = 0
         self._start()
 
     def read(self) -> list[tuple[bytes, int, bytes]]:

@@ -1,7 +1,7 @@
-"""The body of a frame: how the device stands, and as many records as fit."""
+"""The body of a frame: how the device stands, and as many records as fit. See `unpacking`."""
 
-from firmware.wire.bits import BitReader, BitWriter
-from firmware.wire.codec import Decoder, Encoder
+from firmware.wire.bits import BitWriter
+from firmware.wire.codec import Encoder
 from firmware.wire.records import Record
 from firmware.wire.seal import run_and_stamp
 
@@ -74,25 +74,6 @@ def pack(frame: Frame, offered: "Iterable[tuple[int, Record]]", room_bytes: int)
     return bits.to_bytes()
 
 
-def unpack(header: bytes, body: bytes) -> Frame:
-    """Read a body, or raise ValueError."""
-    frame = Frame(header)
-    bits = BitReader(body)
-    _read_standing(bits, frame)
-    decoder = Decoder(bits, frame.run, frame.clock_s)
-    if bits.fixed(1):
-        frame.strangers = decoder.batch()
-    while not bits.at_end():
-        first = frame.made - 1 - bits.varint(5)
-        records = decoder.batch()
-        frame.batches.append((first, records))
-        frame.carried.append((first, first + len(records)))
-    for first, stop in frame.ranges():
-        if not 0 <= first < stop <= frame.made:
-            raise ValueError("a record that the device has not made")
-    return frame
-
-
 def _write_standing(bits: BitWriter, frame: Frame) -> None:
     bits.fixed(frame.stream, 32)
     bits.varint(frame.made, 12)
@@ -111,23 +92,3 @@ def _write_standing(bits: BitWriter, frame: Frame) -> None:
         bits.varint(first, 12)
         bits.varint(stop - first, 8)
         bits.varint(LOST_REASONS.index(reason))
-
-
-def _read_standing(bits: BitReader, frame: Frame) -> None:
-    frame.stream = bits.fixed(32)
-    frame.made = bits.varint(12)
-    frame.packet_bytes = bits.fixed(8)
-    if 0 < frame.packet_bytes < 32:
-        raise ValueError("no link has packets so small")
-    frame.config_version, refused = divmod(bits.varint(2), 2)
-    frame.config_refused = bool(refused)
-    frame.config_staged = bits.varint()
-    for index in range(len(TAG_LISTS)):
-        staged, has_digest = divmod(bits.varint(), 2)
-        frame.tag_lists[index] = (bits.fixed(24 * has_digest), staged)
-    frame.echoes = [(bits.fixed(24), bits.varint(3)) for _ in range(bits.varint(1))]
-    for _ in range(bits.varint()):
-        first, count, reason = bits.varint(12), bits.varint(8), bits.varint()
-        if reason >= len(LOST_REASONS):
-            raise ValueError("a reason from a later release")
-        frame.lost.append((first, first + count, LOST_REASONS[reason]))

@@ -10,10 +10,11 @@ import json
 import os
 
 from firmware.wire import Config, seal
-from firmware.wire.frames import Frame, unpack
+from firmware.wire.frames import Frame
 from firmware.wire.replies import CONFIG_PAGE, PAGE_BYTES, Page, Reply, pack_reply
 from firmware.wire.seal import FrameError, device_of
 from firmware.wire.tags import ENTRY_BYTES, TagSet
+from firmware.wire.unpacking import unpack
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

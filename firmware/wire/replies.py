@@ -10,7 +10,7 @@ from firmware.wire.bits import BitReader, BitWriter
 
 # Part of tag list number `which`, of `total` entries in all, starting at entry `offset`. Or part of
 # the configuration, whose `digest` is its version and whose entries are the bytes of its JSON.
-Page = namedtuple("Page", ("which", "digest", "total", "offset", "entries"))
+Page = namedtuple("Page", "which digest total offset entries")
 CONFIG_PAGE = 2
 PAGE_BYTES = 160
 

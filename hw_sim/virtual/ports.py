@@ -37,6 +37,7 @@ class VirtualPort(Port):
 class VirtualScanner(Scanner):
     def __init__(self) -> None:
         self.scanning = False
+        self.dropped = 0
         self._adverts: list[Advert] = []
 
     def close(self) -> None:

@@ -10,9 +10,9 @@ from firmware.device import Device
 from firmware.identity import provision
 from firmware.role import Role
 from firmware.wire import seal
-from firmware.wire.frames import unpack
 from firmware.wire.packets import Deframer, packets
 from firmware.wire.replies import Reply, pack_reply
+from firmware.wire.unpacking import unpack
 
 KEY = bytes(range(16))
 

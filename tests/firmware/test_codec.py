@@ -10,6 +10,7 @@ from firmware.wire.packets import Deframer, packets
 from firmware.wire.peer import Peer
 from firmware.wire.records import Alarm, Fix, Heartbeat, Stranger, Visit
 from firmware.wire.tags import TagSet
+from firmware.wire.unpacking import unpack
 from hw_sim.virtual.storage import Storage
 from tests.firmware.samples import (
     CIPHER,
@@ -141,7 +142,7 @@ def test_random_bytes_are_refused_or_read_but_break_nothing():
             with contextlib.suppress(ValueError):
                 replies.unpack_reply(data)
             try:
-                frames.unpack(header, data)
+                unpack(header, data)
             except ValueError:
                 refused += 1
     assert 3000 < refused < 6000

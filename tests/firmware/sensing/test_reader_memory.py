@@ -39,33 +39,24 @@ for turn in range({rounds}):
     board.pause(130_000 if turn + 1 == {rounds_a_crowd} else 20_000)
     work()
 device.finish()
+while device.outbox.pending_count():
+    device.step()
 print(repr(device.context.last_error))
 """
 
-# As on a board, a reset follows `finish`. The visits that it closed go out after that.
-DRAIN = """
-from firmware.board import Esp32Board
-from firmware.device import Device
 
-device = Device(Esp32Board())
-while device.outbox.pending_count():
-    device.step()
-"""
-
-
-def live(chip, tags):
+def live(chip, tags, **more_news):
     """Return the free bytes after each round, and the gateway that heard it all."""
 
     def news():
-        """The watch list comes once memory is at its scarcest."""
-        return {"watched": WATCHED} if len(gateway.records) > 50 else {}
+        """It comes once memory is at its scarcest."""
+        return {"watched": WATCHED, **more_news} if len(gateway.records) > 50 else {}
 
     provision(chip, CHOICES)
     chip.heap_kb, gateway = 128, UartGateway(chip, news)
     packet = bytes(6) + b"\x46" + beacon_advert("AB" * 20)
     script = LIVE.format(rounds=ROUNDS, rounds_a_crowd=ROUNDS_A_CROWD, tags=tags, packet=packet)
     *free, last_error = gateway.run(script).splitlines()
-    gateway.run(DRAIN)
     assert (last_error, gateway.last_frame.tag_lists[0][0]) == ("None", WATCHED.digest)
     return list(map(int, free)), gateway
 
@@ -85,3 +76,10 @@ def test_a_crowd_fits_in_flat_memory_and_what_does_not_is_counted(new_chip, tags
         assert (len(visits), dropped, overflow) == (2 * 200, 0, 0)
     else:
         assert 0 < dropped <= overflow <= dropped + len(visits)
+
+
+def test_new_settings_amid_a_crowd_cost_no_read(new_chip):
+    _, gateway = live(new_chip(speed=100_000), 200, config=(2, CHOICES | {"rssi_floor_dbm": -99}))
+    frame, visits = gateway.last_frame, gateway.heard(Visit)
+    assert (frame.config_version, frame.config_refused) == (2, False)
+    assert sum(visit.reads for visit in visits if not visit.ongoing) == 200 * ROUNDS
