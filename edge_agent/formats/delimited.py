@@ -20,9 +20,7 @@ from edge_agent.formats.names import Roles
 from edge_agent.formats.options import ENCODING_ADVICE, ReadOptions
 from edge_agent.formats.pieces import (
     MAX_LINE_BYTES,
-    Bytes,
     Piece,
-    arrow_copy,
     count_byte,
     last_lines,
     text_pieces,
@@ -61,9 +59,10 @@ def read_delimited(content: Content, roles: Roles, options: ReadOptions, by_hand
     layout, start = _find_layout(content.name, piece.data, roles)
     if not layout.places:
         return Sheet(content.name, "text", layout.header, {}, range(0))
+    piece = piece.after(start)
     if not by_hand:
-        layout = replace(layout, conversions=_conversions(piece, start, layout, roles, options))
-    arrays, lines, broken, next_line = _read_piece(piece, start, layout, by_hand)
+        layout = replace(layout, conversions=_conversions(piece.data, layout, roles, options))
+    arrays, lines, broken, next_line = _read_piece(piece, layout, by_hand)
     columns = pick_columns(content.name, layout.header, roles, arrays, spreadsheet=True)
     first = Sheet(content.name, "CSV", layout.header, columns, lines, broken)
     first = replace(first, continental=layout.delimiter == ";")
@@ -76,7 +75,7 @@ def read_delimited(content: Content, roles: Roles, options: ReadOptions, by_hand
         line = next_line
         for piece in rest:
             here = replace(layout, first_line=line)
-            arrays, lines, broken, line = _read_piece(piece, 0, here, by_hand)
+            arrays, lines, broken, line = _read_piece(piece, here, by_hand)
             own = {role: replace(columns[role], array=arrays[at]) for role, at in places.items()}
             yield replace(first, columns=own, lines=lines, broken=broken)
 
@@ -87,14 +86,14 @@ def read_delimited(content: Content, roles: Roles, options: ReadOptions, by_hand
 
 
 def _conversions(
-    piece: Piece, start: int, layout: _Layout, roles: Roles, options: ReadOptions
+    body: pa.Buffer, layout: _Layout, roles: Roles, options: ReadOptions
 ) -> Conversions:
-    lines = islice(_LINE.finditer(piece.data, start, piece.stop), _ROWS_COMPARED)
+    lines = islice(_LINE.finditer(body), _ROWS_COMPARED)
     rows = [layout.split(line[0].decode(errors="replace")) for line in lines]
     return plain_conversions(rows, roles.match(layout.header), with_times=not options.time_format)
 
 
-def _find_layout(name: str, data: Bytes, roles: Roles) -> tuple[_Layout, int]:
+def _find_layout(name: str, data: pa.Buffer, roles: Roles) -> tuple[_Layout, int]:
     """The layout, and the offset at which the rows begin."""
     head = list(islice(_LINE.finditer(data, 0, 2 * MAX_LINE_BYTES), MAX_TITLE_ROWS))
     if not any(line[0].strip() for line in head):
@@ -114,16 +113,15 @@ def _find_layout(name: str, data: Bytes, roles: Roles) -> tuple[_Layout, int]:
 
 
 def _read_piece(
-    piece: Piece, start: int, layout: _Layout, by_hand: bool
+    piece: Piece, layout: _Layout, by_hand: bool
 ) -> tuple[Mapping[int, pa.ChunkedArray], Any, dict[int, str], int]:
     """Its columns by place, their line numbers, the broken lines, and the next line's number."""
-    data, stop, is_last = piece
-    if is_last:
-        stop = _end_of_whole_rows(data, start, stop, layout, by_hand)
-    table, lines, misfits = _read_rows(data, start, stop, layout)
+    body, quotes, is_last = piece
+    stop = _end_of_whole_rows(body, layout, by_hand) if is_last else len(body)
+    table, lines, misfits = _read_rows(body[:stop], quotes > 0, layout)
     next_line = int(lines[-1])
     table, lines, broken = _with_misfits(table, lines[:-1], misfits, layout)
-    if stop < piece.stop:
+    if stop < len(body):
         broken[next_line] = _CUT_OFF
     return dict(zip(layout.places, table.columns, strict=True)), lines, broken, next_line
 
@@ -135,14 +133,14 @@ def _split(line: str, delimiter: str) -> list[str]:
         return [line]
 
 
-def _end_of_whole_rows(data: Bytes, start: int, stop: int, layout: _Layout, by_hand: bool) -> int:
+def _end_of_whole_rows(data: pa.Buffer, layout: _Layout, by_hand: bool) -> int:
     """Where the last row begins if it looks cut off, or else where the data ends.
 
     A row without a line break is whole unless it lacks cells or leaves a quote or a number open.
     In a file that a machine wrote, it is also cut if its last cell is a stump of those above.
     An open number counts even before a line break, which an editor may have added.
     """
-    tail = last_lines(data, start, stop, 2 * _ROWS_COMPARED)
+    tail, stop = last_lines(data, 2 * _ROWS_COMPARED), len(data)
     if not tail.strip(b" \t\r\n\x1a"):
         return stop
     *above, last = tail.rstrip(b"\r\n").splitlines()[-_ROWS_COMPARED:]
@@ -157,7 +155,7 @@ def _end_of_whole_rows(data: Bytes, start: int, stop: int, layout: _Layout, by_h
         cell, others = cells[at].strip(), [row[at].strip() for row in rows if len(row) > at]
         ending = re.compile(re.escape(layout.delimiter + cell).encode() + rb'"?[\r\n]')
         cut = _is_open(cell, others) or (
-            unended and not by_hand and _is_stump(cell, others) and not ending.search(data, 0, stop)
+            unended and not by_hand and _is_stump(cell, others) and not ending.search(data)
         )
     return stop - len(tail) + tail.rindex(last) if cut else stop
 
@@ -176,12 +174,8 @@ def _is_stump(cell: str, others: Sequence[str]) -> bool:
     return regular and len(cell) < min(lengths)
 
 
-def _read_rows(
-    data: Bytes, start: int, stop: int, layout: _Layout
-) -> tuple[pa.Table, Any, list[Any]]:
+def _read_rows(body: pa.Buffer, quoted: bool, layout: _Layout) -> tuple[pa.Table, Any, list[Any]]:
     """The rows that fit the header, where each row and then the next begins, and the misfits."""
-    body = arrow_copy(memoryview(data)[start:stop])
-    quoted = data.find(b'"', start, stop) >= 0
     try:
         table, misfits = _parse(body, layout, quoted, careful=False)
     except pa.ArrowInvalid:
@@ -193,8 +187,8 @@ def _read_rows(
             ) from None
     count = len(table) + len(misfits)
     lines: Any = range(layout.first_line, layout.first_line + count + 1)
-    if quoted and count_byte(data, b"\n", start, stop - 1) >= count > 0:
-        lines = np.fromiter(_first_lines(data[start:stop], layout), np.int64)
+    if quoted and count and count_byte(body[:-1], b"\n") >= count:
+        lines = np.fromiter(_first_lines(body.to_pybytes(), layout), np.int64)
     if len(lines) != count + 1:
         raise TrackwayError(f"{layout.name} has quotes that do not pair up. Save it again as CSV.")
     return table, lines, misfits
@@ -237,7 +231,7 @@ def _parse(
     return table, misfits
 
 
-def _first_lines(body: Bytes, layout: _Layout) -> Iterator[int]:
+def _first_lines(body: bytes, layout: _Layout) -> Iterator[int]:
     """Number rows whose cells hold line breaks, and refuse a stray quote that swallows rows."""
     texts = (line.decode(errors="replace") for line in body.splitlines(keepends=True))
     reader = csv.reader(texts, delimiter=layout.delimiter, strict=True)

@@ -1,52 +1,75 @@
 """A long text in pieces of whole rows, so that reading it never needs it all in memory."""
 
-import math
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from edge_agent.errors import TrackwayError
 from edge_agent.formats.content import Content
 from edge_agent.formats.options import ENCODING_ADVICE
 
 T = TypeVar("T")
-Bytes = bytes | bytearray
 
 MAX_LINE_BYTES = 1_000_000
 PIECE_BYTES = 13_500_000
-_STEP_BYTES = 1 << 18  # by which the buffer grows, so that a short file never pays for a whole one
+_STEP_BYTES = 1 << 18  # these are looked through while they are still in the processor's cache
 
 
 class Piece(NamedTuple):
-    data: Bytes  # UTF-8, which the next piece may overwrite
-    stop: int  # where its rows end; what follows means nothing
+    data: pa.Buffer  # UTF-8, which the next piece may overwrite
+    quotes: int  # at least as many as it holds
     is_last: bool
+
+    def after(self, start: int) -> "Piece":
+        quotes = self.quotes - count_byte(self.data[:start], b'"')
+        return Piece(self.data[start:], quotes, self.is_last)
+
+
+class _Survey(NamedTuple):
+    size: int = 0
+    quotes: int = 0
+    is_ascii: bool = True
+
+    def extended(self, octets: NDArray[np.uint8]) -> "_Survey":
+        quotes = self.quotes + count_byte(octets, b'"')
+        is_ascii = self.is_ascii and bool(octets.max(initial=0) < 128)
+        return _Survey(self.size + len(octets), quotes, is_ascii)
 
 
 def text_pieces(content: Content, encoding: str | None, whole: bool) -> Iterator[Piece]:
-    """They share one buffer, since fresh memory costs half as much as parsing."""
     with content.open() as file:
         stream = file
         if encoding:
             stream = pa.transcoding_input_stream(pa.PythonFile(file, "r"), encoding, "utf-8")
         try:
-            data = bytearray()
-            most = math.inf if whole else PIECE_BYTES
-            while more := stream.read(int(min(_STEP_BYTES, most - len(data)))):
-                data += more
-            size = len(data)
-            while size == PIECE_BYTES and not whole:
-                # The last piece gets rows enough to be judged by.
-                stop = _end_of_row(data, PIECE_BYTES * 8 // 9)
-                yield _piece(data, stop, is_last=False)
-                data[: size - stop] = data[stop:]
-                size += stream.readinto(memoryview(data)[size - stop :]) - stop
+            yield from _whole(stream) if whole else _pieces(stream)
         except UnicodeError:
             raise TrackwayError(f"{content.name} is not {encoding}. {ENCODING_ADVICE}") from None
-        yield _piece(data, size, is_last=True)
+
+
+def _whole(stream: Any) -> Iterator[Piece]:
+    data = arrow_copy(b"".join(iter(partial(stream.read, _STEP_BYTES), b"")))
+    yield _piece(data, _Survey().extended(np.frombuffer(data, np.uint8)), is_last=True)
+
+
+def _pieces(stream: Any) -> Iterator[Piece]:
+    """They share one buffer, since fresh memory costs half as much as parsing."""
+    buffer, survey = pa.allocate_buffer(PIECE_BYTES), _Survey()
+    octets = np.frombuffer(buffer, np.uint8)
+    while size := stream.readinto(step := octets[survey.size :][:_STEP_BYTES]):
+        survey = survey.extended(step[:size])
+        if survey.size == PIECE_BYTES:
+            stop = _end_of_row(buffer, PIECE_BYTES * 8 // 9, survey.quotes)
+            yield _piece(buffer[:stop], survey, is_last=False)
+            # The rest gives the last piece rows enough to be judged by.
+            octets[:-stop] = octets[stop:]
+            survey = _Survey().extended(octets[:-stop])
+    yield _piece(buffer[: survey.size], survey, is_last=True)
 
 
 def one_ahead(item: T | None, rest: Iterator[T]) -> Iterator[T]:
@@ -58,8 +81,8 @@ def one_ahead(item: T | None, rest: Iterator[T]) -> Iterator[T]:
             item = coming.result()
 
 
-def arrow_copy(data: Bytes | memoryview) -> pa.Buffer:
-    """The bytes in memory of pyarrow's own, for one of its readers.
+def arrow_copy(data: bytes) -> pa.Buffer:
+    """The bytes in memory of pyarrow's own, which is the only kind to give its readers.
 
     Their threads let go of a buffer a while after the reading. To let go of Python's memory they
     need the interpreter, and abort the process if that is shutting down by then.
@@ -69,38 +92,40 @@ def arrow_copy(data: Bytes | memoryview) -> pa.Buffer:
     return copy
 
 
-def count_byte(text: Bytes, byte: bytes, start: int, stop: int) -> int:
-    """As `text.count`, but several times as fast, and other threads can run meanwhile."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8)[start:stop] == ord(byte)))
+def count_byte(text: Any, byte: bytes) -> int:
+    """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
 
 
-def last_lines(text: Bytes, start: int, stop: int, count: int) -> bytes:
+def last_lines(text: pa.Buffer, count: int) -> bytes:
     """At least so many lines, unless they are more than twice as long as one may be."""
-    start, at = max(start, stop - 2 * MAX_LINE_BYTES), stop
+    tail: bytes = text[-2 * MAX_LINE_BYTES :].to_pybytes()
+    at = len(tail)
     for _ in range(count + 1):
-        at = max(text.rfind(b"\n", start, at), start)
-    return bytes(text[at:stop])
+        at = max(tail.rfind(b"\n", 0, at), 0)
+    return tail[at:]
 
 
-def _piece(data: Bytes, stop: int, is_last: bool) -> Piece:
+def _piece(data: pa.Buffer, survey: _Survey, is_last: bool) -> Piece:
     """A stray byte becomes U+FFFD, and so matters only if its cell does."""
-    if data.isascii():
-        return Piece(data, stop, is_last)
-    sound = data[:stop].decode("utf-8-sig", "replace").encode()
-    return Piece(sound, len(sound), is_last)
+    if not survey.is_ascii:
+        data = arrow_copy(str(data, "utf-8-sig", "replace").encode())
+    return Piece(data, survey.quotes, is_last)
 
 
-def _end_of_row(text: Bytes, near: int) -> int:
+def _end_of_row(text: pa.Buffer, near: int, quotes: int) -> int:
     """A line break outside quotes. After a stray quote there may be none, and then any will do."""
-    last = stop = _start_of_line(text, near) or near
-    is_quoted = text.find(b'"', 0, stop) >= 0 and count_byte(text, b'"', 0, stop) % 2
-    while is_quoted and stop > max(last - MAX_LINE_BYTES, 0):
-        stop, end = _start_of_line(text, text.rindex(b'"', 0, stop)), stop
-        is_quoted ^= text.count(b'"', stop, end) % 2
-    return last if is_quoted or not stop else stop
+    first = max(near - MAX_LINE_BYTES, 0)
+    window = text[first : near + 1].to_pybytes()
+    last = stop = _start_of_line(window, near - first) or near - first
+    is_quoted = quotes and (quotes - count_byte(text[first + stop :], b'"')) % 2
+    while is_quoted and (quote := window.rfind(b'"', 0, stop)) >= 0:
+        stop, end = _start_of_line(window, quote), stop
+        is_quoted ^= window.count(b'"', stop, end) % 2
+    return first + (last if is_quoted or not stop else stop)
 
 
-def _start_of_line(text: Bytes, at: int) -> int:
+def _start_of_line(text: bytes, at: int) -> int:
     start = text.rfind(b"\n", 0, at) + 1
     start = text.rfind(b"\r", start, at) + 1 or start
     return start + text.startswith(b"\n", start)
