@@ -1,66 +1,126 @@
 """GeoLife `.plt`: six lines of title, then `lat,lon,0,altitude,days,date,time` in UTC.
 
-The layout is fixed, so numpy reads it, and a run on such files never pays for pyarrow.
+The files are many and short, so they are parsed a few megabytes at a time.
 """
 
 import os
+import re
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge_agent.formats.account import Sieve, UnknownFileError
 from edge_agent.formats.content import Content, as_name
 from edge_agent.formats.haul import Haul
-from edge_agent.formats.options import ReadOptions
 from edge_agent.formats.positions import sift_positions
+from edge_agent.geo import Floats
 from edge_agent.piles import Named
+from edge_agent.units import DAY_S
 
-_TITLE_LINES = 6
-_ROW = np.dtype([("lat", "f8"), ("lon", "f8"), ("date", "S11"), ("time", "S9")])
-_FIX = np.dtype([("lat", "f8"), ("lon", "f8"), ("time", "S20")])  # the same bytes, joined
-_CLOCK = slice(27, 35)  # among those bytes
-_ENDS = [26, 35]  # of the date and of the time
-
-
-def read_geolife(content: Content, options: ReadOptions, haul: Haul) -> None:
-    lines = content.text(options.encoding).splitlines()
-    if len(lines) < _TITLE_LINES or "OziExplorer" in lines[0] or "WGS 84" not in lines[1]:
-        raise UnknownFileError(content.name, "it lacks the title of a GeoLife file in WGS 84")
-    rows = lines[_TITLE_LINES:]
-    sieve = Sieve(haul.account, content.name, range(_TITLE_LINES + 1, len(lines) + 1))
-    lat, lon, time_s = columns = _columns(rows)
-    if (unread := np.isnan(time_s)).any():
-        sieve.ignore(np.array([not row.strip() for row in rows]))
-        sieve.reject(unread, "it is cut off or unreadable", rows.__getitem__)
-    sift_positions(sieve, lat, lon)
-    lat, lon, time_s = columns if sieve.keep.all() else columns[:, sieve.keep]
-    haul.account.layouts["GeoLife"] += 1
-    haul.add_fixes(Named([_subject(content)], 0), time_s, lat, lon)
+_FIRST_LINE = 7
+_TITLE = re.compile(rb"([^\r\n]*+)[\r\n]++([^\r\n]*+)(?:(?>\r*+\n|\r)[^\r\n]*+){4}(?:\r*+\n|\r)?")
+_ROW = re.compile(rb"(?:[^,]*+,){5}\d{4}-\d\d-\d\d ?,\d\d:\d\d:\d\d")
+_WAITING_BYTES = 2_000_000
+_BLOCK_BYTES = 1 << 18  # for each of pyarrow's threads
 
 
-def _columns(rows: list[str]) -> NDArray[np.float64]:
-    """Latitude, longitude and time, with NaN for bad rows, which halving finds."""
+class _File(NamedTuple):
+    name: str
+    subject: str
+    body: bytes
+
+
+class GeoLifeFiles:
+    """What is added is in the haul after `flush`, if not before."""
+
+    def __init__(self, encoding: str | None, haul: Haul) -> None:
+        self._encoding, self._haul = encoding, haul
+        self._waiting: list[_File] = []
+        self._bytes = 0
+
+    def add(self, content: Content) -> None:
+        data = content.text(self._encoding).encode() if self._encoding else content.data
+        title = _TITLE.match(data)
+        if not title or b"OziExplorer" in title[1] or b"WGS 84" not in title[2]:
+            raise UnknownFileError(content.name, "it lacks the title of a GeoLife file in WGS 84")
+        self._waiting.append(_File(content.name, _subject(content), data[title.end() :].rstrip()))
+        self._bytes += len(data)
+        if self._bytes >= _WAITING_BYTES:
+            self.flush()
+
+    def flush(self) -> None:
+        files, self._waiting, self._bytes = self._waiting, [], 0
+        for file, columns in zip(files, _of_files([each.body for each in files]), strict=True):
+            self._sift(file, columns)
+
+    def _sift(self, file: _File, columns: Floats) -> None:
+        lat, lon, time_s = columns
+        sieve = Sieve(self._haul.account, file.name, range(_FIRST_LINE, _FIRST_LINE + len(lat)))
+        if (unread := np.isnan(time_s)).any():
+            rows = [row.decode(errors="replace") for row in file.body.splitlines()]
+            sieve.ignore(np.array([not row.strip() for row in rows]))
+            sieve.reject(unread, "it is cut off or unreadable", rows.__getitem__)
+        sift_positions(sieve, lat, lon)
+        lat, lon, time_s = columns if sieve.keep.all() else columns[:, sieve.keep]
+        self._haul.account.layouts["GeoLife"] += 1
+        self._haul.add_fixes(Named([file.subject], 0), time_s, lat, lon)
+
+
+def _of_files(bodies: list[bytes]) -> list[Floats]:
     try:
-        return _parse(rows)
+        return _parse(bodies) if bodies else []
+    except ValueError:
+        return [_of_lines(body.splitlines()) for body in bodies]
+
+
+def _of_lines(lines: list[bytes]) -> Floats:
+    """With NaN for those that are no sound row."""
+    shaped = [at for at, line in enumerate(lines) if _ROW.match(line)]
+    columns = np.full((3, len(lines)), np.nan)
+    columns[:, shaped] = _of_rows([lines[at] for at in shaped])
+    return columns
+
+
+def _of_rows(rows: list[bytes]) -> Floats:
+    """Halving finds those that only look sound, as on the 32nd of a month."""
+    try:
+        return _parse([b"\n".join(rows)])[0]
     except ValueError:
         if len(rows) < 2:
             return np.full((3, len(rows)), np.nan)
-        return np.hstack([_columns(rows[: len(rows) // 2]), _columns(rows[len(rows) // 2 :])])
+        return np.hstack([_of_rows(rows[: len(rows) // 2]), _of_rows(rows[len(rows) // 2 :])])
 
 
-def _parse(rows: list[str]) -> NDArray[np.float64]:
-    if not rows or "" in rows:
-        raise ValueError("numpy would pass over an empty line")
-    table = np.loadtxt(rows, _ROW, delimiter=",", usecols=(0, 1, 5, 6), comments=None, ndmin=1)
-    octets = table.view(np.uint8).reshape(len(table), -1)
-    # numpy would take a time that is cut short, and the dtype cuts one that is too long.
-    clock = octets[:, _CLOCK] - np.uint8(ord("0"))  # 0 to 10, from "0" to ":"
-    if clock.max() > 10 or octets[:, _ENDS].max() > ord(" "):
-        raise ValueError("a date or a time is malformed")
-    octets[:, _ENDS] = ord("T"), 0
-    return np.stack(
-        [table["lat"], table["lon"], table.view(_FIX)["time"].astype("M8[s]").view(int)]
+def _parse(bodies: list[bytes]) -> list[Floats]:
+    """Latitude, longitude and time in each. Raises ValueError unless every line is a sound row."""
+    import pyarrow as pa
+    from pyarrow import csv
+
+    from edge_agent.formats.pieces import arrow_copy, count_byte
+
+    pool = pa.system_memory_pool()  # pyarrow's own would hold on to 60 MB that numpy cannot use
+    kinds = {"f0": pa.float64(), "f1": pa.float64(), "f5": pa.date32(), "f6": pa.time32("s")}
+    try:
+        table = csv.read_csv(
+            arrow_copy(b"\n".join([*filter(None, bodies), b""]), pool),
+            csv.ReadOptions(autogenerate_column_names=True, block_size=_BLOCK_BYTES),
+            csv.ParseOptions(ignore_empty_lines=False, quote_char=False),
+            csv.ConvertOptions(column_types=kinds, include_columns=list(kinds), null_values=[]),
+            pool,
+        )
+    except pa.ArrowKeyError as error:
+        raise ValueError("a row lacks cells") from error
+    # Only a time has colons. pyarrow would take one that was cut off after its minutes.
+    colons = list(accumulate(count_byte(body, b":") for body in bodies))
+    if colons[-1] != 2 * len(table):
+        raise ValueError("a time is cut short")
+    lat, lon, days, clock_s = (
+        np.frombuffer(pa.concat_arrays(column.chunks, pool).buffers()[1], dtype, len(table))
+        for column, dtype in zip(table.columns, ("f8", "f8", "i4", "i4"), strict=True)
     )
+    columns = np.stack([lat, lon, days * float(DAY_S) + clock_s])
+    return np.split(columns, [each // 2 for each in colons[:-1]], axis=1)
 
 
 def _subject(content: Content) -> str:

@@ -81,13 +81,13 @@ def one_ahead(item: T | None, rest: Iterator[T]) -> Iterator[T]:
             item = coming.result()
 
 
-def arrow_copy(data: bytes) -> pa.Buffer:
+def arrow_copy(data: bytes, pool: pa.MemoryPool | None = None) -> pa.Buffer:
     """The bytes in memory of pyarrow's own, which is the only kind to give its readers.
 
     Their threads let go of a buffer a while after the reading. To let go of Python's memory they
     need the interpreter, and abort the process if that is shutting down by then.
     """
-    copy = pa.allocate_buffer(len(data))
+    copy = pa.allocate_buffer(len(data), pool)
     pa.FixedSizeBufferWriter(copy).write(data)
     return copy
 

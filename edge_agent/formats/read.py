@@ -15,7 +15,7 @@ from edge_agent.archive.layout import MANIFEST
 from edge_agent.errors import TrackwayError
 from edge_agent.formats.account import Account, Reading, UnknownFileError
 from edge_agent.formats.content import Content, suffix_of
-from edge_agent.formats.geolife import read_geolife
+from edge_agent.formats.geolife import GeoLifeFiles
 from edge_agent.formats.haul import Haul
 from edge_agent.formats.names import OBSERVATIONS, Roles
 from edge_agent.formats.options import ReadOptions
@@ -46,7 +46,7 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Reading:
     """A file of unknown kind is an error if it was named, and is passed over in a folder."""
     keep_freed_memory()
     haul, roles = Haul(), Roles.of(OBSERVATIONS, options.column)
-    account = haul.account
+    account, geolife = haul.account, GeoLifeFiles(options.encoding, haul)
     files = list(_files(paths))
     for path, named in steps("Reading file", files, len(files)):
         try:
@@ -54,12 +54,16 @@ def read_files(paths: Sequence[Path], options: ReadOptions) -> Reading:
                 raise UnknownFileError(str(path.parent), f"it is {what}, so name it by itself")
             if not named and suffix_of(path) not in _SUFFIXES:
                 raise UnknownFileError(str(path), "it is of no format that Trackway reads")
-            _read(Content.of(path), roles, options, haul)
+            if suffix_of(path) == ".plt":
+                geolife.add(Content.of(path))
+            else:
+                _read(Content.of(path), roles, options, haul)
             account.files += 1
         except UnknownFileError as error:
             if named:
                 raise
             account.passed_over.append(error)
+    geolife.flush()
     if not account.files:
         reasons = "".join(f"\n{error}" for error in account.passed_over[:5])
         raise TrackwayError(f"No file in {paths[0]} holds fixes or reads.{reasons}")
@@ -108,8 +112,6 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
 
 def _read(content: Content, roles: Roles, options: ReadOptions, haul: Haul) -> None:
     suffix, account = suffix_of(content.path), haul.account
-    if suffix == ".plt":
-        return read_geolife(content, options, haul)
     may_be_log = suffix in _LOG_SUFFIXES or suffix not in _SUFFIXES
     if may_be_log and _GNSS_MESSAGE.search(content.head):
         from edge_agent.formats.receiver_log import read_receiver_log

@@ -56,6 +56,17 @@ def test_geolife_reports_bad_lines_and_keeps_the_rest(tmp_path):
     }
 
 
+def test_geolife_files_that_are_parsed_together_keep_their_own_rows(tmp_path):
+    title, row = PLT[: PLT.rindex("39.5,")], "39.5,116.25,0,100,46095.4,2026-03-14,09:00:0{}\r\n"
+    for name, count in {"a": 3, "b": 0, "c": 1, "d": 2}.items():
+        saved(tmp_path, title + "".join(map(row.format, range(count))), f"{name}.plt")
+    assert read(tmp_path).fixes.sizes() == {"a": 3, "c": 1, "d": 2}
+    saved(tmp_path, title + row.format(0) + row.format(1)[:-5], "b.plt")
+    reading = read(tmp_path)
+    assert reading.fixes.sizes() == {"a": 3, "b": 1, "c": 1, "d": 2}
+    assert "b.plt, line 8: it is cut off" in reading.account.rejections[0]
+
+
 def test_gpx_takes_timed_track_points(tmp_path):
     reading = read(saved(tmp_path, GPX, "Greta.gpx"), input_timezone="Asia/Shanghai")
     assert fix_rows(reading) == [("Greta", *FIX)]
