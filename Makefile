@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/trackway demo --out demo
 
+# Containers often forbid bytecode files, and then each command that a test starts compiles anew.
 test: lint .tools/installed
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --dist worksteal
 
 # For example: make bench ARGS="stays places --size large"
 bench: .tools/installed .tools/peers-installed
