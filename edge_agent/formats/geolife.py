@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edge_agent.formats.account import Sieve, UnknownFileError
 from edge_agent.formats.content import Content, as_name
@@ -20,7 +21,10 @@ from edge_agent.units import DAY_S
 
 _FIRST_LINE = 7
 _TITLE = re.compile(rb"([^\r\n]*+)[\r\n]++([^\r\n]*+)(?:(?>\r*+\n|\r)[^\r\n]*+){4}(?:\r*+\n|\r)?")
-_ROW = re.compile(rb"(?:[^,]*+,){5}\d{4}-\d\d-\d\d ?,\d\d:\d\d:\d\d")
+_ROW = re.compile(rb"(?:[^,]*+,){5}\d{4}-\d\d-\d\d ?,\d\d:\d\d:\d\d(?=\s*(?:,|$))")
+_EARLIEST = np.frombuffer(b"00:00:00", np.uint8)
+_GREATEST_DIGITS = np.frombuffer(b"29:59:59", np.uint8) - _EARLIEST
+_DIGIT_S = np.array([36_000, 3600, 0, 600, 60, 0, 10, 1], np.int32)
 _WAITING_BYTES = 2_000_000
 _BLOCK_BYTES = 1 << 18  # for each of pyarrow's threads
 
@@ -76,9 +80,9 @@ def _of_files(bodies: list[bytes]) -> list[Floats]:
 
 def _of_lines(lines: list[bytes]) -> Floats:
     """With NaN for those that are no sound row."""
-    shaped = [at for at, line in enumerate(lines) if _ROW.match(line)]
+    rows = {at: row[0] for at, row in enumerate(map(_ROW.match, lines)) if row}
     columns = np.full((3, len(lines)), np.nan)
-    columns[:, shaped] = _of_rows([lines[at] for at in shaped])
+    columns[:, list(rows)] = _of_rows(list(rows.values()))
     return columns
 
 
@@ -100,7 +104,7 @@ def _parse(bodies: list[bytes]) -> list[Floats]:
     from edge_agent.formats.pieces import arrow_copy, count_byte
 
     pool = pa.system_memory_pool()  # pyarrow's own would hold on to 60 MB that numpy cannot use
-    kinds = {"f0": pa.float64(), "f1": pa.float64(), "f5": pa.date32(), "f6": pa.time32("s")}
+    kinds = {"f0": pa.float64(), "f1": pa.float64(), "f5": pa.date32(), "f6": pa.binary(8)}
     try:
         table = csv.read_csv(
             arrow_copy(b"\n".join([*filter(None, bodies), b""]), pool),
@@ -111,16 +115,24 @@ def _parse(bodies: list[bytes]) -> list[Floats]:
         )
     except pa.ArrowKeyError as error:
         raise ValueError("a row lacks cells") from error
-    # Only a time has colons. pyarrow would take one that was cut off after its minutes.
-    colons = list(accumulate(count_byte(body, b":") for body in bodies))
-    if colons[-1] != 2 * len(table):
-        raise ValueError("a time is cut short")
-    lat, lon, days, clock_s = (
+    stops = list(accumulate(count_byte(body, b"\n") + bool(body) for body in bodies))
+    if stops[-1] != len(table):
+        raise ValueError("lines end in a carriage return alone")
+    lat, lon, days, clocks = (
         np.frombuffer(pa.concat_arrays(column.chunks, pool).buffers()[1], dtype, len(table))
-        for column, dtype in zip(table.columns, ("f8", "f8", "i4", "i4"), strict=True)
+        for column, dtype in zip(table.columns, ("f8", "f8", "i4", "8u1"), strict=True)
     )
-    columns = np.stack([lat, lon, days * float(DAY_S) + clock_s])
-    return np.split(columns, [each // 2 for each in colons[:-1]], axis=1)
+    columns = np.stack([lat, lon, days * float(DAY_S) + _clocks_s(clocks)])
+    return np.split(columns, stops[:-1], axis=1)
+
+
+def _clocks_s(octets: NDArray[np.uint8]) -> NDArray[np.int32]:
+    """From rows of HH:MM:SS. pyarrow would take a time that is cut off after its minutes."""
+    digits = np.ascontiguousarray(octets.T) - _EARLIEST[:, None]
+    clock_s: NDArray[np.int32] = np.einsum("i,ij->j", _DIGIT_S, digits)
+    if (digits.max(axis=1) > _GREATEST_DIGITS).any() or clock_s.max() >= DAY_S:
+        raise ValueError("not a time of day")
+    return clock_s
 
 
 def _subject(content: Content) -> str:

@@ -67,6 +67,21 @@ def test_geolife_files_that_are_parsed_together_keep_their_own_rows(tmp_path):
     assert "b.plt, line 8: it is cut off" in reading.account.rejections[0]
 
 
+def test_a_stray_colon_hides_no_cut_time_in_another_geolife_file(tmp_path):
+    title, row = PLT[: PLT.rindex("39.5,")], "39.5,116.25,0,{},46095.4,2026-03-14,{}\r\n"
+    saved(tmp_path, title + row.format(100, "09:00:00") + row.format(100, "09:01"), "a.plt")
+    saved(tmp_path, title + row.format("1:0", "09:00:00"), "b.plt")
+    reading = read(tmp_path)
+    assert fix_rows(reading) == [("a", *FIX), ("b", *FIX)]
+    assert reading.account.rejected == 1
+
+
+@pytest.mark.parametrize("clock", ["24:00:00", "09:60:00", "09:00:60", "09-00-01", "09:0::01"])
+def test_a_geolife_row_needs_a_true_time_of_day(tmp_path, clock):
+    reading = read(saved(tmp_path, f"{PLT}39.5,116.25,0,1,46095.4,2026-03-14,{clock}", "a.plt"))
+    assert (fix_rows(reading), reading.account.rejected) == ([("a", *FIX)], 1)
+
+
 def test_gpx_takes_timed_track_points(tmp_path):
     reading = read(saved(tmp_path, GPX, "Greta.gpx"), input_timezone="Asia/Shanghai")
     assert fix_rows(reading) == [("Greta", *FIX)]
