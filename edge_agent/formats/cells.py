@@ -53,7 +53,7 @@ class Cells:
     @cached_property
     def text(self) -> pa.ChunkedArray:
         """Without stray spaces, and null where missing."""
-        text = self._as_text()
+        text = self.as_text()
         if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
             text = pc.utf8_normalize(text, "NFKC")  # full-width digits and odd spaces
         trimmed = pc.utf8_trim(text, ' \t\r\n\0"')  # after a space, pyarrow leaves quotes in place
@@ -64,7 +64,7 @@ class Cells:
         among = self if head.missing.any() else head
         return Cells(self.name, among.array.take(np.flatnonzero(~among.missing)[:count]))
 
-    def _as_text(self) -> pa.ChunkedArray:
+    def as_text(self) -> pa.ChunkedArray:
         array = self.array
         if pa.types.is_floating(array.type):  # whole ids, in a column that had a gap
             array = cast_or_none(pc.if_else(pc.is_nan(array), None, array), pa.int64()) or array
@@ -76,7 +76,7 @@ class Cells:
     @cached_property
     def _coded(self) -> tuple[list[str], NDArray[np.int32], list[int]]:
         """As `distinct`, and which of those cells are odd. The rest need no look."""
-        texts, index = _dictionary(self._as_text())
+        texts, index = dictionary(self.as_text())
         cells, odd = texts.to_pylist(), np.flatnonzero(matches(texts, _ODD_ID)).tolist()
         for at in odd:
             cells[at] = _tidy(cells[at])
@@ -179,11 +179,12 @@ def parse_numbers(text: pa.ChunkedArray) -> Floats:
 
 def encode(text: pa.ChunkedArray) -> tuple[list[str], NDArray[np.int32]]:
     """The different texts, with null as the empty one, and each row's index into them."""
-    texts, index = _dictionary(text)
+    texts, index = dictionary(text)
     return texts.to_pylist(), index
 
 
-def _dictionary(text: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
+def dictionary(text: pa.ChunkedArray) -> tuple[pa.Array, NDArray[np.int32]]:
+    """As `encode`, with the texts left in pyarrow."""
     coded = pc.dictionary_encode(text, null_encoding="encode").combine_chunks()
     return coded.dictionary.fill_null(""), as_numpy(coded.indices)
 

@@ -6,6 +6,7 @@ table is taken whole or not at all: its first bad row is an error.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +15,13 @@ from edge_agent.errors import TrackwayError
 from edge_agent.formats.account import Account, Sieve
 from edge_agent.formats.content import Content
 from edge_agent.formats.coordinates import position_roles, read_positions
+from edge_agent.formats.dates import DateReader, dates_in
 from edge_agent.formats.names import Roles, Vocabulary
 from edge_agent.formats.options import ReadOptions
 from edge_agent.formats.positions import is_unplaced, sift_positions
 from edge_agent.formats.sheet import Sheet
 from edge_agent.formats.tables import open_sheets
-from edge_agent.formats.times import TimeReader, dates_in
+from edge_agent.formats.times import TimeReader
 from edge_agent.geo import Floats
 
 
@@ -66,10 +68,14 @@ class Listing:
         """Unix seconds. `utc` is for formats that define their zone, as Movebank's do."""
         if role not in self:
             return [None] * len(self)
-        reader = TimeReader(self._sieve, self._options, utc, self.sheet.continental, self._dates)
+        reader = TimeReader(self._sieve, self._options, self._dates, utc)
         return self._checked(reader.read(self.sheet.columns[role]))
 
-    def _dates(self) -> list[str]:
+    @cached_property
+    def _dates(self) -> DateReader:
+        return DateReader(self._options.time_format, self.sheet.continental, self._all_dates)
+
+    def _all_dates(self) -> list[str]:
         """Those of any column, if their year is in full and so they cannot be ids."""
         dates = (date for cells in self.sheet.columns.values() for date in dates_in(cells))
         return [date for date in dates if date[-4:].isdigit()]

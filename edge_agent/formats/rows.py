@@ -13,6 +13,7 @@ from edge_agent.formats.account import Sieve
 from edge_agent.formats.accuracy import read_accuracy_m
 from edge_agent.formats.cells import Cells, each_distinct, matches
 from edge_agent.formats.coordinates import position_roles, read_positions
+from edge_agent.formats.dates import DateReader, dates_in
 from edge_agent.formats.haul import Haul
 from edge_agent.formats.options import ReadOptions
 from edge_agent.formats.positions import (
@@ -23,7 +24,7 @@ from edge_agent.formats.positions import (
     sift_positions,
 )
 from edge_agent.formats.sheet import Sheet
-from edge_agent.formats.times import TimeReader, dates_in
+from edge_agent.formats.times import TimeReader
 from edge_agent.geo import Floats
 from edge_agent.piles import Named
 
@@ -43,8 +44,10 @@ class Setting:
     names_subjects: bool = False
 
     @cached_property
-    def dates(self) -> list[str]:
-        """Those of all pieces, of which any may settle whether the day or the month is first."""
+    def dates(self) -> DateReader:
+        return DateReader(self.options.time_format, self.sheet.continental, self._all_dates)
+
+    def _all_dates(self) -> list[str]:
         return sorted(
             {
                 date
@@ -161,9 +164,8 @@ class Rows:
         return TimeReader(
             self.sieve,
             self.setting.options,
+            self.setting.dates,
             utc=sheet.fixed or any(names.key(name) == "locationlat" for name in sheet.header),
-            continental=sheet.continental,
-            dates_elsewhere=lambda: self.setting.dates,
             zones=self.columns.get("zone"),
         )
 

@@ -2,16 +2,17 @@
 
 import math
 import re
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 
 from edge_agent.units import DAY_S, HOUR_S, MINUTE_S
 
-# The orders in which a date of three numbers may come, as a message suggests them.
-ORDERS = {"day first": "%d/%m/%Y", "month first": "%m/%d/%Y", "year first": "%y/%m/%d"}
+# The orders in which a date of three numbers may come.
+ORDERS = {"day first": "dmy", "month first": "mdy", "year first": "ymd"}
 
-_UNMISTAKABLE = ("%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+# The order of a date that shows it, by its words: a full Year, a month's name or a number.
+_UNMISTAKABLE = {"Ynn": "ymd", "Ymn": "ymd", "nmY": "dmy", "nmn": "dmy", "mnY": "mdy", "mnn": "mdy"}
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _CLOCK = re.compile(
     r"(\d\d?)[:.h]?(\d\d)(?:[:.]?(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
@@ -20,18 +21,26 @@ _CLOCK = re.compile(
 
 
 @lru_cache(maxsize=1 << 15)  # the files of a folder, and the pieces of a file, share their dates
-def midnight_s(date: str, order: str) -> float:
-    """When the date begins, or NaN. The order matters only if the date does not show its own."""
-    if re.match(r"\d\d?:", date):  # a time of day
+def midnights_s(date: str) -> tuple[float, ...]:
+    """When the date begins in each of the `ORDERS`, or NaN. Some dates show their own order."""
+    date = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", _WEEKDAY.sub("", date.lower()))
+    words = re.findall(r"\d+|[a-z]{3,}", date)
+    if len(words) != 3 or re.match(r"\d\d?:", date):  # the latter is a time of day
+        return (math.nan,) * len(ORDERS)
+    shape = "".join("m" if word.isalpha() else "Y" if len(word) > 2 else "n" for word in words)
+    return tuple(_midnight_s(words, _UNMISTAKABLE.get(shape, each)) for each in ORDERS.values())
+
+
+def _midnight_s(words: list[str], order: str) -> float:
+    year, month, day = (words[order.index(part)] for part in "ymd")
+    if len(year) not in (2, 4) or len(day) > 2 or (len(month) > 2 and month.isdigit()):
         return math.nan
-    date = _WEEKDAY.sub("", date.lower())
-    date = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", date)
-    words = re.findall(r"\d+|[a-z]{3}", re.sub(r"([a-z]{3})[a-z]+", r"\1", date))
-    short = ORDERS[order].replace("/", " ")
-    for spelling in (*_UNMISTAKABLE, short, short.replace("%Y", "%y")):
-        with suppress(ValueError):
-            return datetime.strptime(" ".join(words), spelling).replace(tzinfo=UTC).timestamp()
-    return math.nan
+    try:
+        century = 0 if len(year) == 4 else 1900 if int(year) > 68 else 2000  # as strptime has it
+        nth = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+        return datetime(century + int(year), nth, int(day), tzinfo=UTC).timestamp()
+    except ValueError:
+        return math.nan
 
 
 def order_of(time_format: str) -> str | None:

@@ -1,7 +1,6 @@
 """A column of times as Unix seconds. What the whole column cannot settle is refused."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,8 +20,10 @@ from edge_agent.formats.cells import (
     matches,
     parse_numbers,
 )
+from edge_agent.formats.dates import DateReader
 from edge_agent.formats.names import is_local, stated_offset_s
 from edge_agent.formats.options import ReadOptions
+from edge_agent.formats.stems import Stems
 from edge_agent.formats.zones import in_utc
 from edge_agent.geo import Floats
 from edge_agent.observations import Mask
@@ -33,13 +34,11 @@ _UNIX_S = (3e8, 4.2e9)  # 1979 to 2103, a span that tells seconds from milliseco
 _SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100, as spreadsheets count
 _SAMPLE_ROWS = 100
 _DATE_AND_CLOCK = r"^(?P<date>.*?)(?:[\sTt,_]+(?P<clock>\d\d?(?::|\.\d\d\.\d\d$).*))?$"
-_DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d+\.?")
 _PACKED = r"^(\d{8})[T _]?(\d\d)(\d\d)"
 _FROM_SAS = r"^(\d\d[A-Za-z]{3}\d{4}):"
 _CLOCK_FIRST = r"^(\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?),? +(.*\d[-/. ]\w.*)"
 _RESPELLINGS = ((_PACKED, r"\1 \2:\3"), (_FROM_SAS, r"\1 "), (_CLOCK_FIRST, r"\2 \1"))
 _UTC_OR_NOTHING = re.compile(r"(?i)(etc/)?(utc|gmt|z)?[-+]?[0:]*")
-_OF_OPEN_ORDER = r"(?:^|\s)(?P<date>\d\d?[-/.] ?\d\d?[-/.] ?\d\d(?:\d\d)?)(?:[\sT,]|$)"
 _OF_TIME = re.compile(r"^(?!.*date).*time|^ts?$", re.IGNORECASE)
 _CLOCK_ALONE = r"^(\d\d?:\d\d|\d{6}$|0?[.,]\d+$|0$)"
 
@@ -58,14 +57,18 @@ class _Times:
         wall_s, zoned = pairs.reshape(-1, 2).T
         return cls(wall_s, zoned == 1)
 
+    def of_rows(self, stems: Stems) -> "_Times":
+        """The times of the rows, where these are those of their stems."""
+        index = stems.places.astype(np.intp)
+        return _Times(self.wall_s.take(index) + stems.later_s, self.zoned.take(index))
+
 
 @dataclass(frozen=True)
 class TimeReader:
     sieve: Sieve
     options: ReadOptions
+    dates: DateReader
     utc: bool = False  # by the format's own definition
-    continental: bool = False  # then dates with dots begin with the day
-    dates_elsewhere: Callable[[], list[str]] = list  # in the file's other columns and pieces
     zones: Cells | None = None  # a column that names each row's zone
 
     def read(self, time: Cells, date: Cells | None = None) -> Floats:
@@ -115,121 +118,58 @@ class TimeReader:
             return self._parse(
                 Cells(date.name, pc.binary_join_element_wise(date.text, clock.text, " "))
             )
-        times = _clocks(clock.text)
-        share = _numbers(clock)  # of a day
-        since_midnight_s = np.where(
-            (share >= 0) & (share < 1), np.round(share * DAY_S), times.wall_s
-        )
-        midnight_s = np.floor(self._parse(date).wall_s / DAY_S) * DAY_S
-        return _Times(midnight_s + since_midnight_s, times.zoned)
+        stems = Stems.of(clock)
+        times = _clocks(stems.cells.text)
+        share = _numbers(stems.cells)  # of a day
+        times.wall_s = np.where((share >= 0) & (share < 1), np.round(share * DAY_S), times.wall_s)
+        times = times.of_rows(stems)
+        times.wall_s += np.floor(self._parse(date).wall_s / DAY_S) * DAY_S
+        return times
 
     def _parse(self, cells: Cells) -> _Times:
         time_format = self.options.time_format
         if time_format == "%s" and not np.isnan(numbers := _numbers(cells)).all():
             return _Times.of(numbers, zoned=True)
-        if not time_format or pa.types.is_temporal(cells.array.type):
-            return _iso(cells.array) or _counted(cells) or self._spelt(cells)
+        if time_format and not pa.types.is_temporal(cells.array.type):
+            return self._formatted(cells, time_format)
+        if times := _iso(cells.array) or _counted(cells):
+            return times
+        stems = Stems.of(cells)
+        return self._spelt(stems.cells.text, stems, cells).of_rows(stems)
+
+    def _formatted(self, cells: Cells, time_format: str) -> _Times:
+        stems = Stems.of(cells, time_format)
         parse = partial(spellings.formatted_s, time_format=time_format)
-        times = _Times.of_pairs(each_distinct(cells.text, parse))
-        if (rest := np.isnan(times.wall_s)).any():  # as in a folder whose files differ
-            others = Cells(cells.name, pc.if_else(rest, cells.text, None))
-            found = (_counted(others) if rest.all() else None) or self._spelt(others)
+        times = _Times.of_pairs(each_distinct(stems.cells.text, parse))
+        if (rest := np.isnan(times.wall_s)).all() and (counted := _counted(cells)):
+            return counted
+        if rest.any():  # as in a folder whose files differ
+            found = self._spelt(pc.if_else(rest, stems.cells.text, None), stems, cells)
             times.wall_s[rest], times.zoned[rest] = found.wall_s[rest], found.zoned[rest]
-        return times
+        return times.of_rows(stems)
 
-    def _spelt(self, cells: Cells) -> _Times:
-        text = cells.text
-        for pattern, usual in _RESPELLINGS:
-            if matches(text, pattern).any():  # finding is quicker than replacing
-                text = pc.replace_substring_regex(text, pattern, usual)
-        parts = pc.extract_regex(text, _DATE_AND_CLOCK)
-        days, clocks = (pc.struct_field(parts, name) for name in ("date", "clock"))
-        # A bare date among dates with times is midnight, as spreadsheets and R write it.
-        times = _clocks(pc.if_else(pc.equal(clocks, ""), "00:00", clocks))
+    def _spelt(self, text: pa.ChunkedArray, stems: Stems, cells: Cells) -> _Times:
+        """The times in the text, which is that of the stems of these cells."""
+        days, clocks = _days_and_clocks(text)
         dates, index = encode(days)
-        times.wall_s = times.wall_s + self._midnights_s(dates, index, cells)[index]
+
+        def cite(faulty: Mask) -> str:
+            row = int(np.argmax(faulty[index][stems.places]))
+            return f"{self.sieve.where(row)}: {cells.quote(row)!r}"
+
+        times = _clocks(clocks)
+        times.wall_s = times.wall_s + self.dates.midnights_s(dates, cells.name, cite)[index]
         return times
 
-    def _midnights_s(self, dates: list[str], index: np.ndarray, cells: Cells) -> Floats:
-        """Read the dates in the one order that fits them all."""
-        readings = _readings(dates)
-        if given := spellings.order_of(self.options.time_format or ""):
-            self._check_order(readings, given, index, cells)
-            return readings[given]
-        if _disputed(list(readings.values())).any():
-            dates = dates + self.dates_elsewhere()
-            readings = _readings(dates)
-        readable = ~np.isnan(list(readings.values())).all(axis=0)
-        fitting = {
-            order: each
-            for order, each in _usual(readings, dates).items()
-            if not np.isnan(each[readable]).any()
-        }
-        if (headed := spellings.order_in_heading(cells.name)) in fitting:
-            return fitting[headed]
-        if self.continental and "day first" in fitting and any(map(_DOTTED.fullmatch, dates)):
-            fitting.pop("month first", None)
-        rivals = list((fitting or readings).values())
-        if not (disputed := _disputed(rivals)).any():
-            return rivals[0]
-        row = int(np.argmax(disputed[index]))
-        trouble = (
-            "nothing in the file settles it" if fitting else "no one order fits the whole file"
-        )
-        raise TrackwayError(
-            f"{self.sieve.where(row)}: {cells.quote(row)!r} is ambiguous: the order of day, "
-            f"month and year is open, and {trouble}. Add --time-format '%d/%m/%Y %H:%M' for the "
-            "day first, '%m/%d/%Y %H:%M' for the month, or '%y/%m/%d %H:%M' for the year."
-        )
 
-    def _check_order(
-        self, readings: dict[str, Floats], given: str, index: np.ndarray, cells: Cells
-    ) -> None:
-        """Under a wrong order some dates fail, and the others would be misread unnoticed."""
-        other = "month first" if given == "day first" else "day first"
-        if (contrary := np.isnan(readings[given]) & ~np.isnan(readings[other])).any():
-            row = int(np.argmax(contrary[index]))
-            raise TrackwayError(
-                f"{self.sieve.where(row)}: {cells.quote(row)!r} has the {other}, but "
-                f"--time-format puts the {given}. Change the option, or mend the row."
-            )
-
-
-def _readings(dates: list[str]) -> dict[str, Floats]:
-    return {
-        order: np.array([spellings.midnight_s(date, order) for date in dates])
-        for order in spellings.ORDERS
-    }
-
-
-def _disputed(readings: list[Floats]) -> Mask:
-    each = np.array(readings)
-    disputed: Mask = ~np.isnan(each).all(axis=0) & (each != each[0]).any(axis=0)
-    return disputed
-
-
-def _usual(readings: dict[str, Floats], dates: list[str]) -> dict[str, Floats]:
-    """Set aside the orders in which nobody would have written these dates.
-
-    A short year first is rare, so it counts only if the dates have dashes, or if it brings them
-    closer together than any other order does.
-    """
-    usual = dict(readings)
-    written = ~np.isnan(list(usual.values())).all(axis=0)
-    spans_s = {order: np.ptp(each[written]) for order, each in usual.items() if written.any()}
-    own_s = spans_s.pop("year first", np.nan)
-    closest = not np.isnan(own_s) and not any(span_s <= own_s for span_s in spans_s.values())
-    if not (closest or any(re.fullmatch(r"\d\d-\d\d-\d\d", date) for date in dates)):
-        del usual["year first"]
-    return usual
-
-
-def dates_in(cells: Cells) -> list[str]:
-    """The different dates in a column that could tell of the order of day and month."""
-    if not pa.types.is_string(cells.array.type):
-        return []
-    dates = pc.struct_field(pc.extract_regex(cells.array, _OF_OPEN_ORDER), "date")
-    return list(pc.unique(dates).drop_null().to_pylist())
+def _days_and_clocks(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    for pattern, usual in _RESPELLINGS:
+        if matches(text, pattern).any():  # finding is quicker than replacing
+            text = pc.replace_substring_regex(text, pattern, usual)
+    parts = pc.extract_regex(text, _DATE_AND_CLOCK)
+    days, clocks = (pc.struct_field(parts, name) for name in ("date", "clock"))
+    # A bare date among dates with times is midnight, as spreadsheets and R write it.
+    return days, pc.if_else(pc.equal(clocks, ""), "00:00", clocks)
 
 
 def _is_clock_alone(cells: Cells) -> bool:

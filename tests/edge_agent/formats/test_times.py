@@ -182,3 +182,8 @@ def test_the_hour_that_happens_twice_needs_a_choice(tmp_path):
 def test_the_hour_that_never_happens_is_refused(tmp_path):
     path = table(tmp_path, "2026-03-29 02:30")
     assert "does not exist" in refusal(path, input_timezone="Europe/Berlin")
+
+
+def test_a_dotted_clock_is_no_evidence_of_the_order_of_dates(tmp_path):
+    found = times(tmp_path, "3/14/2026 21.10.05", "3/4/2026 21.10.05")
+    assert found == [utc(2026, 3, day, 21, 10, 5) for day in (4, 14)]

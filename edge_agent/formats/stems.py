@@ -1,0 +1,123 @@
+"""Turn the clocks in a column of written times back, so that few of its cells differ.
+
+`3/14/2026 9:30:15 PM` is the stem `3/14/2026 1:00:00 PM` and 8 h 30 min 15 s. A day has only a
+handful of stems, so reading those in any known spelling costs little beside counting the digits.
+"""
+
+import math
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from edge_agent.formats.cells import Cells, dictionary, matches
+from edge_agent.geo import Floats
+from edge_agent.units import HOUR_S
+
+Octets = NDArray[np.uint8]
+
+# The first colon follows an hour only in such a cell, and so not in 14MAR2026:21:30:00.
+_UP_TO_HOUR = r"(?s)^(?:[^:]*[\sTt,_])?(?:[01]?\d|2[0-3])"
+_AFTER_HOUR = r"(:\d\d(?![:.\d])|:\d\d:\d\d(?:\.\d{1,9})?)(.{0,99})\Z"
+_CLOCK = re.compile((_UP_TO_HOUR + _AFTER_HOUR).encode())
+_FORMAT = re.compile(r"([^:]*[\sTt,_])?%[HI]:%M(:%S(\.%f)?)?(([^:.%]|%[pzZ]).*)?")
+_FULL_HOUR = ":00:00.000000000"
+_MOST_SHAPES = 4  # in one column; cells of rarer shapes are their own stems
+_SAMPLE_ROWS = 30
+
+
+class Stems(NamedTuple):
+    text: pa.ChunkedArray
+    places: NDArray[np.int32]  # of each row's stem
+    later_s: Floats  # how long after its stem each row is
+
+    @classmethod
+    def of(cls, cells: Cells, time_format: str | None = None) -> "Stems":
+        has_clock = not time_format or _FORMAT.fullmatch(time_format)
+        return _stems(cells.as_text(), _MOST_SHAPES if has_clock else 0)
+
+    @property
+    def cells(self) -> Cells:
+        return Cells("", self.text)
+
+
+class _Shape(NamedTuple):
+    """How a stem ends. Bytes are counted from there, since dates differ in length."""
+
+    zeros: str  # after the hour, as in :00:00
+    tail_bytes: int  # after those, as for PM or a zone
+
+    @property
+    def pattern(self) -> str:
+        tail = ["."] * self.tail_bytes
+        if tail and self.zeros == ":00":
+            tail[0] = r"[^:.\d]"
+        return f"{_UP_TO_HOUR}{re.escape(self.zeros)}{''.join(tail)}$"
+
+    @property
+    def bases(self) -> dict[int, int]:
+        """Of each digit, by how many bytes after the hour it stands."""
+        digits = (at for at, sign in enumerate(self.zeros, 1) if sign == "0")
+        return {at: 6 if self.zeros[at - 2] == ":" else 10 for at in digits}
+
+
+def _stems(written: pa.ChunkedArray, most_shapes: int) -> Stems:
+    """Take every cell to have the usual shape, and go again over those whose stems deny it."""
+    if not (most_shapes and (shape := _usual_shape(written))):
+        texts, places = dictionary(written)
+        return Stems(pa.chunked_array([texts]), places, np.zeros(len(written)))
+    chunks, ticks = zip(*(_turned_back(each, shape) for each in written.chunks), strict=True)
+    texts, places = dictionary(pa.chunked_array(chunks))
+    later_s = np.concatenate(ticks) * (HOUR_S / math.prod(shape.bases.values()))
+    if (sound := matches(texts.cast(pa.binary()), shape.pattern)).all():
+        return Stems(pa.chunked_array([texts]), places, later_s)
+    others = _stems(written.filter(odd := ~sound.take(places)), most_shapes - 1)
+    places = (sound.cumsum(dtype=np.int32) - 1).take(places)
+    places[odd], later_s[odd] = others.places + sound.sum(), others.later_s
+    return Stems(pa.chunked_array([texts.filter(sound), *others.text.chunks]), places, later_s)
+
+
+def _usual_shape(written: pa.ChunkedArray) -> _Shape | None:
+    rows = range(0, len(written), len(written) // _SAMPLE_ROWS + 1)
+    clocks = filter(None, (_CLOCK.match((written[row].as_py() or "").encode()) for row in rows))
+    shapes = Counter(_Shape(_FULL_HOUR[: len(each[1])], len(each[2])) for each in clocks)
+    return max(shapes, key=shapes.__getitem__, default=None)
+
+
+def _turned_back(text: pa.StringArray, shape: _Shape) -> tuple[pa.StringArray, NDArray[np.integer]]:
+    """The cells with the digits in the clock's place turned back, and by how many of the last."""
+    width, bases = 1 + len(shape.zeros) + shape.tail_bytes, shape.bases
+    offsets, octets = _copy_of(text.fill_null("") if text.null_count else text, spare_bytes=width)
+    hour_at = offsets[1:].astype(np.intp) - width
+    hour_at[hour_at < offsets[:-1]] = offsets[-1]  # a cell too short must not touch another
+    kind = np.min_scalar_type(10 * math.prod(bases.values()))
+    ticks = _turn_hours_back(octets, hour_at).astype(kind)
+    for step, base in bases.items():
+        digits = (written := octets[step:].take(hour_at)) - ord("0")
+        digits *= digits < base
+        octets[step:][hour_at] = written - digits
+        ticks *= base
+        ticks += digits
+    buffers = pa.py_buffer(offsets), pa.py_buffer(octets)
+    return pa.StringArray.from_buffers(len(text), *buffers), ticks
+
+
+def _turn_hours_back(octets: Octets, at: NDArray[np.intp]) -> Octets:
+    """By their last digit alone, and never to 0 or 12, so that AM and PM mean what they did."""
+    tens, units = octets.take(at - 1), octets.take(at)
+    least = (tens == ord("1")) * np.uint8(2) + ord("1")
+    most = ord("9") - (tens == ord("2")) * np.uint8(6)
+    hours: Octets = (units - least) * ((least < units) & (units <= most))
+    octets[at] = units - hours
+    return hours
+
+
+def _copy_of(text: pa.StringArray, spare_bytes: int) -> tuple[NDArray[np.int32], Octets]:
+    """Where each cell begins and the last one ends, and their bytes."""
+    _, offsets, data = text.buffers()
+    offsets = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    own = np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]]
+    return offsets - offsets[0], np.concatenate([own, np.zeros(spare_bytes, np.uint8)])
