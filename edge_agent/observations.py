@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from edge_agent.geo import Floats
 from edge_agent.ordering import Ints, Keys, Mask
-from edge_agent.piles import Columns, Named, Part
+from edge_agent.piles import Columns, Named, Part, is_constant
 from edge_agent.sorted_rows import SortedRows
 
 __all__ = ["Columns", "Fixes", "Ints", "Mask", "Observations", "Station", "Visits"]
@@ -109,11 +109,18 @@ class Visits(SortedRows):
 
     @staticmethod
     def _with_names(columns: Columns, names: Mapping[str, tuple[str, ...]]) -> dict[str, Any]:
-        return {"station_names": names["station"], **columns}
+        return {"station_names": names["station"], **columns, "leave_s": _leave_s(columns)}
 
     @staticmethod
     def _tie_keys(tied: Columns) -> tuple[Keys, Keys]:
-        return [tied["station"]], [-tied["leave_s"], -tied["reads"]]
+        return [tied["station"]], [-_leave_s(tied), -tied["reads"]]
+
+
+def _leave_s(columns: Columns) -> Floats:
+    """Lone reads are piled as leaving at NaN, which spares storing and sorting each time twice."""
+    enter_s, leave_s = columns["enter_s"], columns["leave_s"]
+    lone = np.isnan(leave_s[:1] if is_constant(leave_s) else leave_s)
+    return enter_s if lone.all() else np.where(lone, enter_s, leave_s) if lone.any() else leave_s
 
 
 @dataclass(frozen=True)

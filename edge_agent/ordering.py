@@ -1,85 +1,116 @@
-"""Put rows in order of subject and time, and drop the repeats."""
+"""Put rows in order of subject and time, and drop the repeats.
+
+Rows are first dealt out to their subjects, which is all that a log in order of time needs. Both
+steps work on blocks that fit the processor's cache.
+"""
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edge_agent.geo import Floats
-from edge_agent.threads import in_blocks, on_threads
+from edge_agent.threads import BLOCK_ROWS, blocks_of, on_threads
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Keys = list[NDArray[Any]]
+# For rows of one subject and time: what else tells them apart, and then what ranks the repeats,
+# of which the first is kept.
+TieKeys = Callable[[Ints], tuple[Keys, Keys]]
 
 _FLOAT_BITS = 52
 
 
 class Order(NamedTuple):
-    rows: Ints | None  # those to keep; None if that is all of them as they stand
-    bounds: Ints  # subject i has rows[bounds[i] : bounds[i + 1]]
+    rows: Ints | None  # None if all of them stand as they are
+    bounds: Ints  # subject i then has the rows bounds[i]:bounds[i + 1]
 
 
-def in_order(
-    subject: NDArray[np.int32],
-    subjects: int,
-    time_s: Floats,
-    tie_keys: Callable[[Ints], tuple[Keys, Keys]],
-) -> Order:
-    """Subjects are numbered from 0 up to `subjects`.
-
-    For rows of one subject and time, `tie_keys` gives what else tells them apart, and then what
-    ranks the repeats, of which the first is kept.
-    """
-    if _ascends(subject, time_s):
+def dealt(subject: NDArray[np.int32], subjects: int) -> Order:
+    """Where each row goes. Subjects are numbered from 0 up to `subjects`."""
+    size = len(subject)
+    if (subject[1:] >= subject[:-1]).all():
         return Order(None, np.searchsorted(subject, np.arange(subjects + 1, dtype=np.int32)))
-    order, bounds, ties = _roughly_in_order(subject, subjects, time_s)
-    if not ties.any():
-        return Order(order, bounds)
-    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
-    rows = order[tied]
-    identity, preference = tie_keys(rows)
-    identity = [subject[rows], time_s[rows], *identity]
-    ranked = np.lexsort([*identity, *preference][::-1])
-    order[tied] = rows[ranked]
-    repeats = tied[1:][np.all([np.diff(key[ranked]) == 0 for key in identity], axis=0)]
-    return Order(np.delete(order, repeats), bounds - np.searchsorted(repeats, bounds))
+    blocks = blocks_of(size, max(BLOCK_ROWS, subjects))
+    counts = np.array(
+        on_threads(lambda rows: np.bincount(subject[rows], None, subjects), blocks, size)
+    )
+    bounds = np.append(0, counts.sum(axis=0).cumsum())
+    ends, spots = bounds[:-1] + counts.cumsum(axis=0), np.empty(size, np.int64)
+
+    def deal(nth: int) -> None:
+        order = _stable_order(subject[blocks[nth]], subjects)
+        shifts = np.repeat(ends[nth] - counts[nth].cumsum(), counts[nth])
+        spots[blocks[nth]][order] = shifts + np.arange(len(order))
+
+    on_threads(deal, range(len(blocks)), size)
+    return Order(spots, bounds)
 
 
-def _ascends(subject: NDArray[np.int32], time_s: Floats) -> bool:
-    if (subject[1:] < subject[:-1]).any():
-        return False
-    later = time_s[1:] > time_s[:-1]
-    later |= subject[1:] != subject[:-1]
-    return bool(later.all())
+def _stable_order(numbers: NDArray[np.int32], limit: int) -> Ints:
+    """numpy sorts keys of up to 16 bits by counting, ten times as fast as wider ones."""
+    if limit <= 1 << 16:
+        return numbers.astype(np.min_scalar_type(limit - 1)).argsort(kind="stable")
+    return np.lexsort([numbers.astype(np.uint16), (numbers >> 16).astype(np.uint16)])
 
 
-def _roughly_in_order(
-    subject: NDArray[np.int32], subjects: int, time_s: Floats
-) -> tuple[Ints, Ints, Mask]:
-    """An order and its bounds, right but among neighbours of nearly one time, and which those are.
+def in_time(bounds: Ints, time_s: Floats, tie_keys: TieKeys) -> Order:
+    """Which rows to take, of those that are grouped by subject."""
+    size = len(time_s)
+    later = np.ones(size + 1, bool)
+    np.greater(time_s[1:], time_s[:-1], out=later[1:-1])
+    later[bounds] = True
+    if later.all():
+        return Order(None, bounds)
+    order = np.arange(size)
+
+    def put_in_order(own_bounds: Ints) -> Ints:
+        rows = slice(own_bounds[0], own_bounds[-1])
+        behind = rows.start + np.flatnonzero(~later[rows])
+        subject = np.repeat(np.arange(len(own_bounds) - 1), np.diff(own_bounds))
+        ties = ~later[rows][1:]
+        if (time_s[behind] < time_s[behind - 1]).any():
+            ties = _sort_roughly(order[rows], subject, time_s[rows])
+        return rows.start + _break_ties(order[rows], ties, subject, time_s, tie_keys)
+
+    cuts = sorted({*bounds.searchsorted(range(0, size, BLOCK_ROWS)).tolist(), len(bounds) - 1})
+    batches = [bounds[first : last + 1] for first, last in pairwise(cuts)]
+    repeats = np.concatenate(on_threads(put_in_order, batches, size))
+    kept = np.delete(order, repeats) if len(repeats) else order
+    return Order(kept, bounds - np.searchsorted(repeats, bounds))
+
+
+def _sort_roughly(order: Ints, subject: Ints, time_s: Floats) -> Mask:
+    """Sort a run of row numbers, but for neighbours of nearly one time, and tell which those are.
 
     numpy sorts integers several times as fast as it finds an order. So each row becomes one
     integer: its subject, as much of its time as there are bits to spare for, and its own number.
     """
-    row_bits = len(time_s).bit_length()
-    time_bits = min(63 - row_bits - subjects.bit_length(), _FLOAT_BITS)
+    row_bits = int(order[-1]).bit_length()
+    time_bits = min(63 - row_bits - int(subject[-1]).bit_length(), _FLOAT_BITS)
     first_s = time_s.min()
     ticks_per_s = 2.0 ** (time_bits - math.frexp(time_s.max() - first_s)[1])
-    keys = np.empty(len(time_s), np.int64)
+    order |= ((time_s - first_s) * ticks_per_s).astype(np.int64) << row_bits
+    order |= subject << time_bits + row_bits
+    order.sort()
+    ties: Mask = order[:-1] ^ order[1:] < 1 << row_bits
+    order &= (1 << row_bits) - 1
+    return ties
 
-    def pack(rows: slice) -> None:
-        ticks = ((time_s[rows] - first_s) * ticks_per_s).astype(np.int64)
-        ticks |= subject[rows].astype(np.int64) << time_bits
-        np.bitwise_or(ticks << row_bits, np.arange(rows.start, rows.stop), out=keys[rows])
 
-    in_blocks(pack, len(keys))
-    keys.partition(half := len(keys) // 2)
-    on_threads(np.ndarray.sort, [keys[:half], keys[half:]], len(keys))
-    bounds = np.searchsorted(keys, np.arange(subjects + 1) << time_bits + row_bits)
-    earlier, later = keys[:-1], keys[1:]
-    ties = in_blocks(lambda rows: earlier[rows] ^ later[rows] < 1 << row_bits, len(later))
-    keys &= (1 << row_bits) - 1
-    return keys, bounds, np.concatenate(ties)
+def _break_ties(order: Ints, ties: Mask, subject: Ints, time_s: Floats, tie_keys: TieKeys) -> Ints:
+    """Finish the order, and give the places in it of the repeats."""
+    if not ties.any():
+        return np.empty(0, np.int64)
+    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
+    rows = order[tied]
+    identity, preference = tie_keys(rows)
+    identity = [subject[tied], time_s[rows], *identity]
+    ranked = np.lexsort([*identity, *preference][::-1])
+    order[tied] = rows[ranked]
+    repeats: Ints = tied[1:][np.all([np.diff(key[ranked]) == 0 for key in identity], axis=0)]
+    return repeats

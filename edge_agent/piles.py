@@ -36,7 +36,7 @@ class Pile:
         """Knowing at most how many rows to expect spares the copying as the columns grow."""
         self._expected = min(expected, _AMPLE_ROWS)
         self._columns: Columns = {name: np.empty(0, dtype) for name, dtype in dtypes.items()}
-        self._numbers: dict[str, dict[str, int]] = defaultdict(dict)  # of each column's names
+        self._numbers: dict[str, dict[str, int]] = defaultdict(_numbering)  # by column
         self._size = 0
 
     def add(self, part: Part) -> None:
@@ -51,9 +51,9 @@ class Pile:
 
     def _numbered(self, column: str, text: Named, size: int) -> ArrayLike:
         numbers = self._numbers[column]
-        # Where the first part has every name, these numbers are in order and can stand.
-        numbers.update(zip(sorted(set(text.names).difference(numbers)), count(len(numbers))))
-        own = np.fromiter(map(numbers.__getitem__, text.names), np.int32)
+        if not numbers:  # where the first part has every name, these numbers can stand
+            _numbers_of(sorted(text.names), numbers)
+        own = _numbers_of(text.names, numbers)
         return own.take(np.asarray(text.places)) if size else ()
 
     def emptied(self) -> tuple[dict[str, tuple[str, ...]], Columns]:
@@ -62,12 +62,23 @@ class Pile:
         The pile keeps nothing, so that the caller can free one column at a time.
         """
         columns = {name: self._columns.pop(name)[: self._size] for name in list(self._columns)}
-        names = defaultdict(tuple, {c: tuple(sorted(own)) for c, own in self._numbers.items()})
+        names: dict[str, tuple[str, ...]] = defaultdict(tuple)
         for column, numbers in self._numbers.items():
-            if names[column] != tuple(numbers):
-                ranks = np.argsort([numbers[name] for name in names[column]]).astype(np.int32)
-                columns[column] = taken(ranks, columns[column])
+            met = list(numbers)
+            order = sorted(range(len(met)), key=met.__getitem__)
+            names[column] = tuple(map(met.__getitem__, order))
+            if names[column] != tuple(met):
+                columns[column] = taken(np.argsort(order).astype(np.int32), columns[column])
         return names, columns
+
+
+def _numbering() -> dict[str, int]:
+    """It gives a name the next number when it first meets it."""
+    return defaultdict(count().__next__)
+
+
+def _numbers_of(names: Sequence[str], numbers: Mapping[str, int]) -> NDArray[np.int32]:
+    return np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
 
 
 def taken(column: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
@@ -77,6 +88,15 @@ def taken(column: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
     out = np.empty(len(rows), column.dtype)
     # In its usual mode, `take` would work on a copy of `out`.
     in_blocks(lambda block: column.take(rows[block], out=out[block], mode="clip"), len(rows))
+    return out
+
+
+def placed(column: NDArray[Any], spots: NDArray[np.integer]) -> NDArray[Any]:
+    """With each row at its spot. That is twice as fast as taking the rows from theirs."""
+    if is_constant(column):
+        return column
+    out = np.empty(len(spots), column.dtype)
+    in_blocks(lambda block: out.__setitem__(spots[block], column[block]), len(spots))
     return out
 
 

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from edge_agent.ordering import Ints, Keys, Mask, in_order
-from edge_agent.piles import Columns, Named, Part, Pile, is_constant, taken
+from edge_agent.ordering import Ints, Keys, Mask, dealt, in_time
+from edge_agent.piles import Columns, Named, Part, Pile, is_constant, placed, taken
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +35,14 @@ class SortedRows:
     def of_pile(cls, pile: Pile) -> Self:
         """Sort the rows and drop the repeats. That uses up the pile."""
         names, columns = pile.emptied()
-        rows, bounds = in_order(
-            columns.pop("subject"),
-            len(names["subject"]),
+        rows, bounds = dealt(columns.pop("subject"), len(names["subject"]))
+        _move(columns, placed, rows)
+        rows, bounds = in_time(
+            bounds,
             columns[next(iter(cls.COLUMNS))],
             lambda tied: cls._tie_keys({name: each[tied] for name, each in columns.items()}),
         )
-        if rows is not None:
-            for name in columns:
-                columns[name] = taken(columns[name], rows)
+        _move(columns, taken, rows)
         return cls(*_grouping(names["subject"], bounds), **cls._with_names(columns, names))
 
     @classmethod
@@ -113,7 +112,15 @@ class SortedRows:
         raise NotImplementedError
 
 
+def _move(columns: Columns, how: Callable[[Any, Ints], Any], rows: Ints | None) -> None:
+    """One column at a time, so that only one is ever held twice."""
+    if rows is not None:
+        for name in columns:
+            columns[name] = how(columns[name], rows)
+
+
 def _grouping(subjects: Sequence[str], bounds: Ints) -> tuple[tuple[str, ...], Ints]:
     """Leave out the subjects that have no rows."""
-    filled = np.diff(bounds) > 0
+    if (filled := np.diff(bounds) > 0).all():
+        return tuple(subjects), bounds
     return tuple(compress(subjects, filled.tolist())), np.append(0, bounds[1:][filled])

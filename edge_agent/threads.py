@@ -10,14 +10,17 @@ T = TypeVar("T")
 
 # Few enough rows for temporaries to stay in the processor's cache, and enough that threads
 # seldom wait for each other.
-_BLOCK = 50_000
+BLOCK_ROWS = 50_000
 _LEAST_ROWS = 100_000  # of a thread; with fewer it would cost more than it saves
+
+
+def blocks_of(size: int, block_rows: int = BLOCK_ROWS) -> list[slice]:
+    return [slice(first, first + block_rows) for first in range(0, size, block_rows)]
 
 
 def in_blocks(work: Callable[[slice], T], size: int) -> list[T]:
     """Do the work on each block of so many rows, and give its results in order."""
-    blocks = [slice(first, min(first + _BLOCK, size)) for first in range(0, size, _BLOCK)]
-    return on_threads(work, blocks, size)
+    return on_threads(work, blocks_of(size), size)
 
 
 def on_threads(work: Callable[[A], T], items: Sequence[A], rows: int) -> list[T]:

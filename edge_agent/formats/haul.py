@@ -38,6 +38,7 @@ class Haul:
         leave_s: ArrayLike,
         reads: ArrayLike,
     ) -> None:
+        """A visit that leaves at NaN is a lone read."""
         given = {"enter_s": enter_s, "leave_s": leave_s, "reads": reads}
         self._visits.add({"subject": subject, "station": station, **given})
 

@@ -135,7 +135,7 @@ def _reading(haul: Haul, roles: Roles) -> Reading:
     reading, account = haul.sorted(), haul.account
     fixes, visits = reading.fixes, reading.visits
     _check_choices(roles, account)
-    _note_lookalikes("subjects", {*fixes.subjects, *visits.subjects}, account)
+    _note_lookalikes("subjects", fixes.subjects + visits.subjects, account)
     _note_lookalikes("stations", visits.station_names, account)
     account.close(used=len(fixes) + len(visits))
     if account.rejected > account.no_position and not account.used:
@@ -143,12 +143,15 @@ def _reading(haul: Haul, roles: Roles) -> Reading:
     return replace(reading, notes=tuple(account.lines()))
 
 
-def _note_lookalikes(what: str, names: Iterable[str], account: Account) -> None:
+def _note_lookalikes(what: str, names: Sequence[str], account: Account) -> None:
     """Ids are text, so `Mill` and `MILL.` are two, but seldom on purpose."""
+    folded = unicodedata.normalize("NFKC", "\0".join(names)).casefold().split("\0")
+    looks = [each.rstrip(".") for each in folded]
+    if len(set(looks)) == len(looks):
+        return
     seen: dict[str, str] = {}
-    for name in sorted(names):
-        other = seen.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        if other != name:
+    for name, look in sorted(zip(names, looks, strict=False)):
+        if (other := seen.setdefault(look, name)) != name:
             account.assume(
                 f"Some {what} look alike, but were kept apart (found {other!r}, {name!r})."
             )

@@ -127,11 +127,10 @@ class Rows:
 
     def _read_visits(self, stations: Ids, positions: Positions | None, haul: Haul) -> None:
         self._forget("accuracy", "hdop", "argos_class", "tolerance")
-        enter_s = leave_s = self._times_s()
+        enter_s, leave_s = self._times_s(), np.array(np.nan)
         if "leave" in self.columns:
             leave_s = self._time_reader().read(self.columns["leave"])
             self.sieve.reject(leave_s < enter_s, "it leaves before it enters")
-            leave_s = np.fmax(enter_s, leave_s)
         elif "duration" in self.columns:
             lasted_s = each_distinct(self.columns["duration"].text, spellings.duration_s)
             leave_s = np.fmax(enter_s, np.round(enter_s + lasted_s, 3))
