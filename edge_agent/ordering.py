@@ -75,7 +75,7 @@ def in_time(bounds: Ints, time_s: Floats, tie_keys: TieKeys) -> Order:
         ties = ~later[rows][1:]
         if (time_s[behind] < time_s[behind - 1]).any():
             ties = _sort_roughly(order[rows], subject, time_s[rows])
-        return rows.start + _break_ties(order[rows], ties, subject, time_s, tie_keys)
+        return _break_ties(order[rows], ties, subject, time_s, tie_keys) + int(rows.start)
 
     cuts = sorted({*bounds.searchsorted(range(0, size, BLOCK_ROWS)).tolist(), len(bounds) - 1})
     batches = [bounds[first : last + 1] for first, last in pairwise(cuts)]

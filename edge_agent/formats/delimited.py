@@ -21,6 +21,7 @@ from edge_agent.formats.options import ENCODING_ADVICE, ReadOptions
 from edge_agent.formats.pieces import (
     MAX_LINE_BYTES,
     Piece,
+    arrow_copy,
     count_byte,
     last_lines,
     text_pieces,
@@ -89,21 +90,21 @@ def _conversions(
     body: pa.Buffer, layout: _Layout, roles: Roles, options: ReadOptions
 ) -> Conversions:
     lines = islice(_LINE.finditer(body), _ROWS_COMPARED)
-    rows = [layout.split(line[0].decode(errors="replace")) for line in lines]
+    rows = [layout.split(_decoded(line[0])) for line in lines]
     return plain_conversions(rows, roles.match(layout.header), with_times=not options.time_format)
 
 
 def _find_layout(name: str, data: pa.Buffer, roles: Roles) -> tuple[_Layout, int]:
     """The layout, and the offset at which the rows begin."""
     head = list(islice(_LINE.finditer(data, 0, 2 * MAX_LINE_BYTES), MAX_TITLE_ROWS))
-    if not any(line[0].strip() for line in head):
+    if not any(_decoded(line[0]).strip() for line in head):
         raise UnknownFileError(name, "it is empty")
     if b"\0" in head[0][0]:
         reason = "it is of no format that Trackway reads, or not in UTF-8"
         raise UnknownFileError(name, reason, ENCODING_ADVICE)
     if any(len(line[0]) > MAX_LINE_BYTES for line in head):
         raise UnknownFileError(name, _TOO_LONG)
-    texts = [line[0].decode(errors="replace") for line in head]
+    texts = [_decoded(line[0]) for line in head]
     marks = [mark for mark in _DELIMITERS if any(mark in text for text in texts)] or [",", " "]
     found = {mark: find_header((_split(text, mark) for text in texts), roles) for mark in marks}
     delimiter = max(found, key=lambda each: found[each].merit)
@@ -126,6 +127,11 @@ def _read_piece(
     return dict(zip(layout.places, table.columns, strict=True)), lines, broken, next_line
 
 
+def _decoded(text: Any) -> str:
+    """A stray byte becomes U+FFFD, and so matters only if its cell does."""
+    return str(text, "utf-8-sig", "replace")
+
+
 def _split(line: str, delimiter: str) -> list[str]:
     try:
         return next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True))
@@ -146,8 +152,8 @@ def _end_of_whole_rows(data: pa.Buffer, layout: _Layout, by_hand: bool) -> int:
     *above, last = tail.rstrip(b"\r\n").splitlines()[-_ROWS_COMPARED:]
     if len(last) > MAX_LINE_BYTES:
         raise TrackwayError(f"{layout.name}: {_TOO_LONG}.")
-    cells = layout.split(last.decode(errors="replace"))
-    rows = [row for line in above if len(row := layout.split(line.decode(errors="replace"))) > 1]
+    cells = layout.split(_decoded(last))
+    rows = [row for line in above if len(row := layout.split(_decoded(line))) > 1]
     unended = tail.endswith(last) and bool(last.strip(b" \t\x1a"))
     width = min(map(len, rows), default=len(layout.header))
     cut = unended and (len(cells) < width or last.count(b'"') % 2 == 1)
@@ -180,7 +186,7 @@ def _read_rows(body: pa.Buffer, quoted: bool, layout: _Layout) -> tuple[pa.Table
         table, misfits = _parse(body, layout, quoted, careful=False)
     except pa.ArrowInvalid:
         try:
-            table, misfits = _parse(body, layout, quoted, careful=True)
+            table, misfits = _parse(arrow_copy(_decoded(body).encode()), layout, quoted, careful=True)
         except pa.ArrowInvalid:
             raise TrackwayError(
                 f"{layout.name}: {_TOO_LONG}, or a quote is never closed."
@@ -221,7 +227,6 @@ def _parse(
             invalid_row_handler=set_aside if careful else None,
         ),
         pyarrow.csv.ConvertOptions(
-            check_utf8=False,
             column_types=kinds,
             include_columns=list(kinds),
             null_values=MISSING,
@@ -233,7 +238,7 @@ def _parse(
 
 def _first_lines(body: bytes, layout: _Layout) -> Iterator[int]:
     """Number rows whose cells hold line breaks, and refuse a stray quote that swallows rows."""
-    texts = (line.decode(errors="replace") for line in body.splitlines(keepends=True))
+    texts = (_decoded(line) for line in body.splitlines(keepends=True))
     reader = csv.reader(texts, delimiter=layout.delimiter, strict=True)
     line = layout.first_line
     try:

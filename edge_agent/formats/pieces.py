@@ -21,24 +21,13 @@ _STEP_BYTES = 1 << 18  # these are looked through while they are still in the pr
 
 
 class Piece(NamedTuple):
-    data: pa.Buffer  # UTF-8, which the next piece may overwrite
+    data: pa.Buffer  # meant to be UTF-8; the next piece may overwrite it
     quotes: int  # at least as many as it holds
     is_last: bool
 
     def after(self, start: int) -> "Piece":
         quotes = self.quotes - count_byte(self.data[:start], b'"')
         return Piece(self.data[start:], quotes, self.is_last)
-
-
-class _Survey(NamedTuple):
-    size: int = 0
-    quotes: int = 0
-    is_ascii: bool = True
-
-    def extended(self, octets: NDArray[np.uint8]) -> "_Survey":
-        quotes = self.quotes + count_byte(octets, b'"')
-        is_ascii = self.is_ascii and bool(octets.max(initial=0) < 128)
-        return _Survey(self.size + len(octets), quotes, is_ascii)
 
 
 def text_pieces(content: Content, encoding: str | None, whole: bool) -> Iterator[Piece]:
@@ -54,22 +43,22 @@ def text_pieces(content: Content, encoding: str | None, whole: bool) -> Iterator
 
 def _whole(stream: Any) -> Iterator[Piece]:
     data = arrow_copy(b"".join(iter(partial(stream.read, _STEP_BYTES), b"")))
-    yield _piece(data, _Survey().extended(np.frombuffer(data, np.uint8)), is_last=True)
+    yield Piece(data, count_byte(data, b'"'), is_last=True)
 
 
 def _pieces(stream: Any) -> Iterator[Piece]:
     """They share one buffer, since fresh memory costs half as much as parsing."""
-    buffer, survey = pa.allocate_buffer(PIECE_BYTES), _Survey()
+    buffer, filled, quotes = pa.allocate_buffer(PIECE_BYTES), 0, 0
     octets = np.frombuffer(buffer, np.uint8)
-    while size := stream.readinto(step := octets[survey.size :][:_STEP_BYTES]):
-        survey = survey.extended(step[:size])
-        if survey.size == PIECE_BYTES:
-            stop = _end_of_row(buffer, PIECE_BYTES * 8 // 9, survey.quotes)
-            yield _piece(buffer[:stop], survey, is_last=False)
+    while size := stream.readinto(step := octets[filled:][:_STEP_BYTES]):
+        filled, quotes = filled + size, quotes + count_byte(step[:size], b'"')
+        if filled == PIECE_BYTES:
+            stop = _end_of_row(buffer, PIECE_BYTES * 8 // 9, quotes)
+            yield Piece(buffer[:stop], quotes, is_last=False)
             # The rest gives the last piece rows enough to be judged by.
             octets[:-stop] = octets[stop:]
-            survey = _Survey().extended(octets[:-stop])
-    yield _piece(buffer[: survey.size], survey, is_last=True)
+            filled, quotes = PIECE_BYTES - stop, count_byte(octets[:-stop], b'"')
+    yield Piece(buffer[:filled], quotes, is_last=True)
 
 
 def one_ahead(item: T | None, rest: Iterator[T]) -> Iterator[T]:
@@ -94,7 +83,8 @@ def arrow_copy(data: bytes, pool: pa.MemoryPool | None = None) -> pa.Buffer:
 
 def count_byte(text: Any, byte: bytes) -> int:
     """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
+    found = np.frombuffer(text, np.uint8) == ord(byte)
+    return int(found.any() and np.count_nonzero(found))
 
 
 def last_lines(text: pa.Buffer, count: int) -> bytes:
@@ -104,13 +94,6 @@ def last_lines(text: pa.Buffer, count: int) -> bytes:
     for _ in range(count + 1):
         at = max(tail.rfind(b"\n", 0, at), 0)
     return tail[at:]
-
-
-def _piece(data: pa.Buffer, survey: _Survey, is_last: bool) -> Piece:
-    """A stray byte becomes U+FFFD, and so matters only if its cell does."""
-    if not survey.is_ascii:
-        data = arrow_copy(str(data, "utf-8-sig", "replace").encode())
-    return Piece(data, survey.quotes, is_last)
 
 
 def _end_of_row(text: pa.Buffer, near: int, quotes: int) -> int:
