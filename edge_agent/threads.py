@@ -1,7 +1,7 @@
 """Share array work among the cores. numpy lets other threads run while it computes."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import TypeVar
 
@@ -36,3 +36,15 @@ def on_threads(work: Callable[[A], T], items: Sequence[A], rows: int) -> list[T]
     with ThreadPoolExecutor(count - 1) as threads:
         others = threads.map(share, range(1, count))
         return [*share(0), *chain.from_iterable(others)]
+
+
+def one_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The items, each made in a thread while the one before it is in use."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        item = next(items, None)
+        while item is not None:
+            coming = thread.submit(next, items, None)
+            yield item
+            item = coming.result()

@@ -1,9 +1,8 @@
 """A long text in pieces of whole rows, so that reading it never needs it all in memory."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +11,6 @@ from numpy.typing import NDArray
 from edge_agent.errors import TrackwayError
 from edge_agent.formats.content import Content
 from edge_agent.formats.options import ENCODING_ADVICE
-
-T = TypeVar("T")
 
 MAX_LINE_BYTES = 1_000_000
 PIECE_BYTES = 13_500_000
@@ -59,15 +56,6 @@ def _pieces(stream: Any) -> Iterator[Piece]:
             octets[:-stop] = octets[stop:]
             filled, quotes = PIECE_BYTES - stop, count_byte(octets[:-stop], b'"')
     yield Piece(buffer[:filled], quotes, is_last=True)
-
-
-def one_ahead(item: T | None, rest: Iterator[T]) -> Iterator[T]:
-    """The item and then the rest, each made in a thread while the one before it is in use."""
-    with ThreadPoolExecutor(1) as thread:
-        while item is not None:
-            coming = thread.submit(next, rest, None)
-            yield item
-            item = coming.result()
 
 
 def arrow_copy(data: bytes, pool: pa.MemoryPool | None = None) -> pa.Buffer:

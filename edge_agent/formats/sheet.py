@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +13,12 @@ from edge_agent.errors import TrackwayError
 from edge_agent.formats.account import Account, Sieve, UnknownFileError
 from edge_agent.formats.cells import Cells
 from edge_agent.formats.names import Roles
-from edge_agent.formats.pieces import one_ahead
 from edge_agent.observations import Ints
+from edge_agent.threads import one_ahead
 
 MAX_TITLE_ROWS = 200
 _CONVINCING_ROLES = 3
+_NAMED_ROLES = ("subject", "station")
 _CLOCK = re.compile(r"[\d\-/.T ]*\d:\d\d[\d:.Z+ ]*")
 _DECIMAL = re.compile(r"-?\d+[.,]\d+")
 
@@ -36,7 +38,15 @@ class Sheet:
     following: Callable[[], Iterator["Sheet"]] | None = None  # reads a long file's later pieces
 
     def pieces(self) -> Iterator["Sheet"]:
-        return one_ahead(self, self.following()) if self.following else iter([self])
+        """While one is in use, the next has its names numbered and a third is being split."""
+        if not self.following:
+            return iter([self])
+        return one_ahead(map(Sheet._with_names_numbered, one_ahead(chain([self], self.following()))))
+
+    def _with_names_numbered(self) -> "Sheet":
+        for role in self.columns.keys() & _NAMED_ROLES:
+            _ = self.columns[role].distinct
+        return self
 
     def sieve(self, account: Account) -> Sieve:
         """Open the account of these rows."""
@@ -45,8 +55,11 @@ class Sheet:
         sieve = Sieve(account, self.name, self.lines, self.unit)
         empty = np.ones(len(self.lines), bool)
         for role, cells in self.columns.items():
-            if empty.any():  # names are coded anyway, which makes this quick for them
-                empty &= cells.unnamed if role in ("subject", "station") else cells.missing
+            if role in _NAMED_ROLES:  # they are numbered anyway, which makes this quick
+                empty &= cells.unnamed
+        for role, cells in self.columns.items():
+            if role not in _NAMED_ROLES and empty.any():
+                empty[empty] = Cells(cells.name, cells.array.filter(empty)).missing
         sieve.ignore(empty)
         return sieve
 
