@@ -151,6 +151,8 @@ class Observations:
 
     def sizes(self) -> dict[str, int]:
         fixes, visits = self.fixes.sizes(), self.visits.sizes()
+        if not (fixes and visits):
+            return fixes or visits
         return {name: fixes.get(name, 0) + visits.get(name, 0) for name in fixes | visits}
 
     def only(self, subjects: Sequence[str], from_s: float, to_s: float) -> Self:

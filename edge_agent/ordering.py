@@ -71,11 +71,17 @@ def in_time(bounds: Ints, time_s: Floats, tie_keys: TieKeys) -> Order:
     def put_in_order(own_bounds: Ints) -> Ints:
         rows = slice(own_bounds[0], own_bounds[-1])
         behind = rows.start + np.flatnonzero(~later[rows])
-        subject = np.repeat(np.arange(len(own_bounds) - 1), np.diff(own_bounds))
         ties = ~later[rows][1:]
         if (time_s[behind] < time_s[behind - 1]).any():
-            ties = _sort_roughly(order[rows], subject, time_s[rows])
-        return _break_ties(order[rows], ties, subject, time_s, tie_keys) + int(rows.start)
+            ties = _sort_roughly(order[rows], np.diff(own_bounds), time_s[rows])
+        tied: Ints = rows.start + np.flatnonzero(np.append(ties, False) | np.append(False, ties))
+        if not len(tied):
+            return tied
+        identity, preference = tie_keys(order[tied])
+        identity = [bounds.searchsorted(tied, "right"), time_s[order[tied]], *identity]
+        ranked, repeats = _ranked(identity, preference, ties[tied[:-1] - rows.start])
+        order[tied] = order[tied][ranked]
+        return tied[1:][repeats]
 
     cuts = sorted({*bounds.searchsorted(range(0, size, BLOCK_ROWS)).tolist(), len(bounds) - 1})
     batches = [bounds[first : last + 1] for first, last in pairwise(cuts)]
@@ -84,33 +90,35 @@ def in_time(bounds: Ints, time_s: Floats, tie_keys: TieKeys) -> Order:
     return Order(kept, bounds - np.searchsorted(repeats, bounds))
 
 
-def _sort_roughly(order: Ints, subject: Ints, time_s: Floats) -> Mask:
+def _sort_roughly(order: Ints, sizes: Ints, time_s: Floats) -> Mask:
     """Sort a run of row numbers, but for neighbours of nearly one time, and tell which those are.
 
     numpy sorts integers several times as fast as it finds an order. So each row becomes one
     integer: its subject, as much of its time as there are bits to spare for, and its own number.
     """
     row_bits = int(order[-1]).bit_length()
-    time_bits = min(63 - row_bits - int(subject[-1]).bit_length(), _FLOAT_BITS)
+    time_bits = min(63 - row_bits - len(sizes).bit_length(), _FLOAT_BITS)
     first_s = time_s.min()
     ticks_per_s = 2.0 ** (time_bits - math.frexp(time_s.max() - first_s)[1])
     order |= ((time_s - first_s) * ticks_per_s).astype(np.int64) << row_bits
-    order |= subject << time_bits + row_bits
+    order |= np.repeat(np.arange(len(sizes)) << time_bits + row_bits, sizes)
     order.sort()
     ties: Mask = order[:-1] ^ order[1:] < 1 << row_bits
     order &= (1 << row_bits) - 1
     return ties
 
 
-def _break_ties(order: Ints, ties: Mask, subject: Ints, time_s: Floats, tie_keys: TieKeys) -> Ints:
-    """Finish the order, and give the places in it of the repeats."""
-    if not ties.any():
-        return np.empty(0, np.int64)
-    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
-    rows = order[tied]
-    identity, preference = tie_keys(rows)
-    identity = [subject[tied], time_s[rows], *identity]
+def _ranked(identity: Keys, preference: Keys, ties: Mask) -> tuple[Ints, Mask]:
+    """The order of rows that tie with a neighbour, and which after the first are then repeats."""
+    if np.array_equal(_as_before([*identity, *preference]), ties):
+        return np.arange(len(ties) + 1), ties  # mere copies, as where two downloads overlap
     ranked = np.lexsort([*identity, *preference][::-1])
-    order[tied] = rows[ranked]
-    repeats: Ints = tied[1:][np.all([np.diff(key[ranked]) == 0 for key in identity], axis=0)]
-    return repeats
+    return ranked, _as_before([key[ranked] for key in identity])
+
+
+def _as_before(keys: Keys) -> Mask:
+    """For each row but the first, whether all its keys are those of the row before."""
+    same = np.ones(len(keys[0]) - 1, bool)
+    for key in keys:
+        same &= (key[1:] == key[:-1]) | (np.isnan(key[1:]) & np.isnan(key[:-1]))
+    return same

@@ -82,6 +82,11 @@ class SortedRows:
 
     def of(self, subjects: Sequence[str]) -> Self:
         """The rows of these subjects, as a view where they are neighbours."""
+        if not len(self):
+            return self
+        first = bisect_left(self.subjects, min(subjects, default=""))
+        if self.subjects[first : (stop := first + len(subjects))] == tuple(subjects):
+            return self._run(first, stop)
         spots = ((bisect_left(self.subjects, name), name) for name in set(subjects))
         found = sorted(at for at, name in spots if self.subjects[at : at + 1] == (name,))
         if not found:

@@ -90,7 +90,7 @@ def _conversions(
     body: pa.Buffer, layout: _Layout, roles: Roles, options: ReadOptions
 ) -> Conversions:
     lines = islice(_LINE.finditer(body), _ROWS_COMPARED)
-    rows = [layout.split(_decoded(line[0])) for line in lines]
+    rows = [_split(_decoded(line[0]), layout.delimiter, tidy=False) for line in lines]
     return plain_conversions(rows, roles.match(layout.header), with_times=not options.time_format)
 
 
@@ -132,9 +132,9 @@ def _decoded(text: Any) -> str:
     return str(text, "utf-8-sig", "replace")
 
 
-def _split(line: str, delimiter: str) -> list[str]:
+def _split(line: str, delimiter: str, tidy: bool = True) -> list[str]:
     try:
-        return next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=True))
+        return next(csv.reader([line.rstrip("\r\n")], delimiter=delimiter, skipinitialspace=tidy))
     except csv.Error:
         return [line]
 
@@ -186,7 +186,9 @@ def _read_rows(body: pa.Buffer, quoted: bool, layout: _Layout) -> tuple[pa.Table
         table, misfits = _parse(body, layout, quoted, careful=False)
     except pa.ArrowInvalid:
         try:
-            table, misfits = _parse(arrow_copy(_decoded(body).encode()), layout, quoted, careful=True)
+            table, misfits = _parse(
+                arrow_copy(_decoded(body).encode()), layout, quoted, careful=True
+            )
         except pa.ArrowInvalid:
             raise TrackwayError(
                 f"{layout.name}: {_TOO_LONG}, or a quote is never closed."

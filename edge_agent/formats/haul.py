@@ -46,6 +46,9 @@ class Haul:
         """The first position given for a station stands."""
         self._stations = {**stations, **self._stations}
 
+    def has_placed(self, station: str) -> bool:
+        return station in self._stations
+
     def sorted(self) -> Reading:
         """The account is still open: the caller closes it, and then writes the notes."""
         fixes, visits = Fixes.of_pile(self._fixes), Visits.of_pile(self._visits)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from edge_agent.errors import TrackwayError
 from edge_agent.formats.content import Content
@@ -48,7 +47,9 @@ def _pieces(stream: Any) -> Iterator[Piece]:
     buffer, filled, quotes = pa.allocate_buffer(PIECE_BYTES), 0, 0
     octets = np.frombuffer(buffer, np.uint8)
     while size := stream.readinto(step := octets[filled:][:_STEP_BYTES]):
-        filled, quotes = filled + size, quotes + count_byte(step[:size], b'"')
+        filled += size
+        if b'"' in (text := step[:size].tobytes()):  # a copy and a search take less than a count
+            quotes += count_byte(text, b'"')
         if filled == PIECE_BYTES:
             stop = _end_of_row(buffer, PIECE_BYTES * 8 // 9, quotes)
             yield Piece(buffer[:stop], quotes, is_last=False)
@@ -71,8 +72,7 @@ def arrow_copy(data: bytes, pool: pa.MemoryPool | None = None) -> pa.Buffer:
 
 def count_byte(text: Any, byte: bytes) -> int:
     """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
-    found = np.frombuffer(text, np.uint8) == ord(byte)
-    return int(found.any() and np.count_nonzero(found))
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))
 
 
 def last_lines(text: pa.Buffer, count: int) -> bytes:

@@ -33,20 +33,21 @@ def plain_conversions(
     ]
     has_commas = any("," in "".join(cells) for role, _, cells in samples if role in _DEGREES)
     kinds = {}
-    for role, at, cells in samples:
+    for role, at, written in samples:
+        cells = [cell.strip(" ") for cell in written]  # as pyarrow does, but for timestamps
         if role in _DEGREES:  # having no thousands, they alone are sure to mean a point by a comma
             kinds[at] = _fitting([cell.replace(",", ".") for cell in cells], pa.float64())
         elif role in _NUMBERS and not has_commas:
             kinds[at] = _fitting(cells, pa.float64())
         elif role in _TIMES and with_times:
-            kinds[at] = _kind_of_times(cells)
+            kinds[at] = _kind_of_times(cells, written)
     return Conversions(kinds, "," if has_commas else ".")
 
 
-def _kind_of_times(cells: list[str]) -> pa.DataType:
+def _kind_of_times(cells: list[str], written: list[str]) -> pa.DataType:
     if all(map(_UNIX_TIME.fullmatch, cells)):  # as a number, the clock time 083000 would lose its 0
         return _fitting(cells, pa.int64(), pa.float64())
-    return _fitting(cells, pa.timestamp("us"), pa.timestamp("us", "UTC"))
+    return _fitting(written, pa.timestamp("us"), pa.timestamp("us", "UTC"))
 
 
 def _fitting(cells: list[str], *kinds: pa.DataType) -> pa.DataType:

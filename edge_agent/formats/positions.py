@@ -14,9 +14,11 @@ Positions = tuple[Floats, Floats]
 
 def sift_positions(sieve: Sieve, lat: Floats, lon: Floats) -> None:
     """Drop the failed fixes, which are empty or 0, 0, and reject those off the globe."""
-    sieve.no_position(is_unplaced(lat, lon))
     if is_within(lat, 90) and is_within(lon, 180):
+        if (on_equator := lat == 0).any():
+            sieve.no_position(on_equator & (lon == 0))
         return
+    sieve.no_position(is_unplaced(lat, lon))
     sieve.reject(np.abs(lat) > 90, "the latitude is outside -90..90", lambda row: f"{lat[row]}")
     sieve.reject(np.abs(lon) > 180, "the longitude is outside -180..180", lambda row: f"{lon[row]}")
 

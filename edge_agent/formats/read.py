@@ -145,8 +145,10 @@ def _reading(haul: Haul, roles: Roles) -> Reading:
 
 def _note_lookalikes(what: str, names: Sequence[str], account: Account) -> None:
     """Ids are text, so `Mill` and `MILL.` are two, but seldom on purpose."""
-    folded = unicodedata.normalize("NFKC", "\0".join(names)).casefold().split("\0")
-    looks = [each.rstrip(".") for each in folded]
+    folded = unicodedata.normalize("NFKC", "\0".join(names)).casefold()
+    looks = folded.split("\0")
+    if ".\0" in f"{folded}\0":
+        looks = [each.rstrip(".") for each in looks]
     if len(set(looks)) == len(looks):
         return
     seen: dict[str, str] = {}

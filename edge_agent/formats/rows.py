@@ -11,7 +11,7 @@ from edge_agent.errors import TrackwayError
 from edge_agent.formats import names, spellings
 from edge_agent.formats.account import Sieve
 from edge_agent.formats.accuracy import read_accuracy_m
-from edge_agent.formats.cells import Cells, each_distinct, matches
+from edge_agent.formats.cells import Cells, matches
 from edge_agent.formats.coordinates import position_roles, read_positions
 from edge_agent.formats.dates import DateReader, dates_in
 from edge_agent.formats.haul import Haul
@@ -132,7 +132,8 @@ class Rows:
             leave_s = self._time_reader().read(self.columns["leave"])
             self.sieve.reject(leave_s < enter_s, "it leaves before it enters")
         elif "duration" in self.columns:
-            lasted_s = each_distinct(self.columns["duration"].text, spellings.duration_s)
+            durations, places = self.columns["duration"].distinct
+            lasted_s = np.array([*map(spellings.duration_s, durations)]).take(places)
             leave_s = np.fmax(enter_s, np.round(enter_s + lasted_s, 3))
         reads = np.array(1.0)
         if "reads" in self.columns:
@@ -145,7 +146,9 @@ class Rows:
         index, station, *kept = self._kept(index, stations[1], enter_s, leave_s, reads)
         haul.add_visits(Named(subjects, index), self._heard_at(stations[0], station), *kept)
         if positions:
-            haul.add_stations(place_stations(stations, positions, self.sieve.keep))
+            is_new = np.array([not haul.has_placed(name) for name in stations[0]], bool)
+            keep = self.sieve.keep & is_new.take(stations[1])
+            haul.add_stations(place_stations(stations, positions, keep))
 
     def _heard_at(self, station_names: list[str], station: np.ndarray) -> Named:
         """Leave out the stations that only rejected rows name."""

@@ -41,7 +41,9 @@ class Sheet:
         """While one is in use, the next has its names numbered and a third is being split."""
         if not self.following:
             return iter([self])
-        return one_ahead(map(Sheet._with_names_numbered, one_ahead(chain([self], self.following()))))
+        return one_ahead(
+            map(Sheet._with_names_numbered, one_ahead(chain([self], self.following())))
+        )
 
     def _with_names_numbered(self) -> "Sheet":
         for role in self.columns.keys() & _NAMED_ROLES:

@@ -71,6 +71,7 @@ def clock_s(clock: str) -> tuple[float, bool]:
     return since_midnight_s + (offset_s if sign == "-" else -offset_s), bool(utc or sign)
 
 
+@lru_cache(maxsize=1 << 16)
 def duration_s(text: str) -> float:
     """Read `1:02:03.4` or `02:03.4`, or give NaN."""
     if not (match := re.fullmatch(r"(?:(\d+):)?(\d\d?):(\d\d(?:\.\d+)?)", text)):

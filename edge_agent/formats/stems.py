@@ -7,6 +7,7 @@ handful of stems, so reading those in any known spelling costs little beside cou
 import math
 import re
 from collections import Counter
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +20,30 @@ from edge_agent.units import HOUR_S
 
 Octets = NDArray[np.uint8]
 
-# The first colon follows an hour only in such a cell, and so not in 14MAR2026:21:30:00.
-_UP_TO_HOUR = r"(?s)^(?:[^:]*[\sTt,_])?(?:[01]?\d|2[0-3])"
-_AFTER_HOUR = r"(:\d\d(?![:.\d])|:\d\d:\d\d(?:\.\d{1,9})?)(.{0,99})\Z"
-_CLOCK = re.compile((_UP_TO_HOUR + _AFTER_HOUR).encode())
-_FORMAT = re.compile(r"([^:]*[\sTt,_])?%[HI]:%M(:%S(\.%f)?)?(([^:.%]|%[pzZ]).*)?")
-_FULL_HOUR = ":00:00.000000000"
+
+class _Style(NamedTuple):
+    """A way to write a clock in which there is no doubt what its digits are, as three patterns."""
+
+    up_to_hour: str
+    after_hour: str
+    time_format: str  # what a format must look like to mean the same
+
+
+_HOUR, _GAP, _FRACTION = r"(?:[01]?\d|2[0-3])", r"[\sTt,_]", r"(?:\.\d{1,9})?"
+_REST_OF_FORMAT = r"(([^:.%]|%[pzZ]).*)?"
+_STYLES = (
+    _Style(  # The first colon need not follow an hour: 14MAR2026:21:30:00.
+        rf"(?:[^:]*{_GAP})?{_HOUR}",
+        rf":\d\d(?::\d\d{_FRACTION})?",
+        rf"([^:]*{_GAP})?%[HI]:%M(:%S(\.%f)?)?{_REST_OF_FORMAT}",
+    ),
+    _Style(
+        r"\d{8}[T _]?(?:[01]\d|2[0-3])",
+        rf"\d\d(?:\d\d{_FRACTION})?",
+        rf"%Y%m%d[T _]?%H%M(%S(\.%f)?)?{_REST_OF_FORMAT}",
+    ),
+    _Style(rf"[^:]*{_GAP}{_HOUR}", r"\.\d\d\.\d\d$", rf"[^:]*{_GAP}%H\.%M\.%S"),
+)
 _MOST_SHAPES = 4  # in one column; cells of rarer shapes are their own stems
 _SAMPLE_ROWS = 30
 
@@ -36,8 +55,8 @@ class Stems(NamedTuple):
 
     @classmethod
     def of(cls, cells: Cells, time_format: str | None = None) -> "Stems":
-        has_clock = not time_format or _FORMAT.fullmatch(time_format)
-        return _stems(cells.as_text(), _MOST_SHAPES if has_clock else 0)
+        styles = [s for s in _STYLES if not time_format or re.fullmatch(s.time_format, time_format)]
+        return _stems(cells.as_text(), styles, _MOST_SHAPES)
 
     @property
     def cells(self) -> Cells:
@@ -47,26 +66,25 @@ class Stems(NamedTuple):
 class _Shape(NamedTuple):
     """How a stem ends. Bytes are counted from there, since dates differ in length."""
 
+    up_to_hour: str
     zeros: str  # after the hour, as in :00:00
     tail_bytes: int  # after those, as for PM or a zone
 
     @property
     def pattern(self) -> str:
-        tail = ["."] * self.tail_bytes
-        if tail and self.zeros == ":00":
-            tail[0] = r"[^:.\d]"
-        return f"{_UP_TO_HOUR}{re.escape(self.zeros)}{''.join(tail)}$"
+        tail = rf"[^:.\d].{{{self.tail_bytes - 1}}}" if self.tail_bytes else ""
+        return f"(?s)^{self.up_to_hour}{re.escape(self.zeros)}{tail}$"
 
     @property
     def bases(self) -> dict[int, int]:
         """Of each digit, by how many bytes after the hour it stands."""
         digits = (at for at, sign in enumerate(self.zeros, 1) if sign == "0")
-        return {at: 6 if self.zeros[at - 2] == ":" else 10 for at in digits}
+        return dict(zip(digits, chain((6, 10, 6), repeat(10)), strict=False))
 
 
-def _stems(written: pa.ChunkedArray, most_shapes: int) -> Stems:
+def _stems(written: pa.ChunkedArray, styles: list[_Style], most_shapes: int) -> Stems:
     """Take every cell to have the usual shape, and go again over those whose stems deny it."""
-    if not (most_shapes and (shape := _usual_shape(written))):
+    if not (most_shapes and (shape := _usual_shape(written, styles))):
         texts, places = dictionary(written)
         return Stems(pa.chunked_array([texts]), places, np.zeros(len(written)))
     chunks, ticks = zip(*(_turned_back(each, shape) for each in written.chunks), strict=True)
@@ -74,17 +92,25 @@ def _stems(written: pa.ChunkedArray, most_shapes: int) -> Stems:
     later_s = np.concatenate(ticks) * (HOUR_S / math.prod(shape.bases.values()))
     if (sound := matches(texts.cast(pa.binary()), shape.pattern)).all():
         return Stems(pa.chunked_array([texts]), places, later_s)
-    others = _stems(written.filter(odd := ~sound.take(places)), most_shapes - 1)
+    others = _stems(written.filter(odd := ~sound.take(places)), styles, most_shapes - 1)
     places = (sound.cumsum(dtype=np.int32) - 1).take(places)
     places[odd], later_s[odd] = others.places + sound.sum(), others.later_s
     return Stems(pa.chunked_array([texts.filter(sound), *others.text.chunks]), places, later_s)
 
 
-def _usual_shape(written: pa.ChunkedArray) -> _Shape | None:
+def _usual_shape(written: pa.ChunkedArray, styles: list[_Style]) -> _Shape | None:
     rows = range(0, len(written), len(written) // _SAMPLE_ROWS + 1)
-    clocks = filter(None, (_CLOCK.match((written[row].as_py() or "").encode()) for row in rows))
-    shapes = Counter(_Shape(_FULL_HOUR[: len(each[1])], len(each[2])) for each in clocks)
-    return max(shapes, key=shapes.__getitem__, default=None)
+    sample = [(written[row].as_py() or "").encode() for row in rows]
+    for up_to_hour, after_hour, _ in styles:
+        clock = re.compile(rf"(?s){up_to_hour}({after_hour})(|[^:.\d].{{0,99}})".encode())
+        found = Counter(
+            (re.sub(r"\d", "0", each[1].decode()), len(each[2]))
+            for each in map(clock.fullmatch, sample)
+            if each
+        )
+        if found:
+            return _Shape(up_to_hour, *found.most_common(1)[0][0])
+    return None
 
 
 def _turned_back(text: pa.StringArray, shape: _Shape) -> tuple[pa.StringArray, NDArray[np.integer]]:

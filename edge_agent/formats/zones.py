@@ -1,6 +1,8 @@
 """Put local times into UTC. An hour in which the clocks change is never guessed at."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,6 +12,7 @@ from edge_agent.formats.account import Quote, Sieve
 from edge_agent.formats.options import ReadOptions
 from edge_agent.geo import Floats
 from edge_agent.observations import Mask
+from edge_agent.units import DAY_S
 
 _STEP_S = 900  # clocks change on a quarter of an hour
 
@@ -23,10 +26,7 @@ def in_utc(wall_s: Floats, local: Mask, quote: Quote, sieve: Sieve, options: Rea
     sieve.account.assume(f"Times without a zone were read as {zone or 'UTC'}{hint}.")
     if not zone:
         return wall_s
-    steps, index = np.unique(wall_s[local] // _STEP_S, return_inverse=True)
-    offsets_s = np.zeros((len(wall_s), 2))
-    offsets_s[local] = np.array([_offsets_s(step, ZoneInfo(zone)) for step in steps])[index]
-    before_s, after_s = offsets_s.T
+    before_s, after_s = _offsets_s(wall_s, local, ZoneInfo(zone))
     unclear = (before_s != after_s) & sieve.keep
     if unclear.any() and not options.clock_change:
         row = int(np.argmax(unclear))
@@ -43,8 +43,36 @@ def in_utc(wall_s: Floats, local: Mask, quote: Quote, sieve: Sieve, options: Rea
     return time_s
 
 
-def _offsets_s(step: float, zone: ZoneInfo) -> list[float]:
-    """The zone's offset before and after any change of the clocks at this local time."""
-    wall = datetime(1970, 1, 1) + timedelta(seconds=step * _STEP_S)
-    offsets = (zone.utcoffset(wall.replace(fold=fold)) or timedelta() for fold in (0, 1))
+def _offsets_s(wall_s: Floats, local: Mask, zone: ZoneInfo) -> tuple[Floats, Floats]:
+    """The zone's offset before and after any change of the clocks at each local time.
+
+    Asking the zone is slow, so only a day on which its offset changes is looked at closely.
+    """
+
+    def of_day(start_s: float) -> float:
+        offsets_s = {*_at(start_s, zone), *_at(start_s + DAY_S, zone)}
+        return offsets_s.pop() if len(offsets_s) == 1 else np.nan
+
+    before_s = np.zeros(len(wall_s))
+    before_s[local] = _each_step(wall_s[local], DAY_S, of_day)
+    after_s = before_s.copy()
+    if (changing := np.isnan(before_s)).any():
+        close_s = _each_step(wall_s[changing], _STEP_S, lambda start_s: _at(start_s, zone))
+        before_s[changing], after_s[changing] = close_s.T
+    return before_s, after_s
+
+
+def _each_step(time_s: Floats, step_s: float, find: Callable[[float], Any]) -> Floats:
+    """What is found for the start of each time's step, at the cost of one call a step."""
+    steps = np.floor(time_s / step_s).astype(np.intp)
+    steps -= (first := steps.min())
+    met = np.zeros(steps.max() + 1, bool)
+    met[steps] = True
+    found = np.array([find(step * step_s) for step in (np.flatnonzero(met) + first).tolist()])
+    return np.asarray(found.take((met.cumsum(dtype=np.int32) - 1).take(steps), axis=0))
+
+
+def _at(wall_s: float, zone: ZoneInfo) -> list[float]:
+    wall = datetime(1970, 1, 1) + timedelta(seconds=wall_s)
+    offsets = (zone.utcoffset(each) or timedelta() for each in (wall, wall.replace(fold=1)))
     return [offset.total_seconds() for offset in offsets]

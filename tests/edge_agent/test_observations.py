@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from edge_agent.observations import Fixes, Observations, Station, Visits
+from edge_agent.piles import Named
 from tests.edge_agent.formats.reading import fix_rows, visit_rows
 
 NAMES = ["b", "a", "c", "a"]
@@ -46,9 +47,9 @@ def test_of_visits_that_enter_together_the_longest_is_kept(seed):
     assert visit_rows(Observations(visits=Visits.merge(parts))) == expected
 
 
-@pytest.mark.parametrize("count", [255, 256, 257, 65_536])
+@pytest.mark.parametrize("count", [255, 256, 257, 65_536, 65_537, 140_000])
 def test_subjects_keep_their_rows_at_the_edges_of_the_index_types(count):
-    names = [f"{n:05}" for n in range(count)]
+    names = [f"{n:06}" for n in range(count)]
     fixes = Fixes.build(names, np.arange(count)[::-1], np.arange(count)[::-1], 1, 2)
     merged = Fixes.merge([fixes, fixes.of(names[-1:])])
     assert merged.subjects == tuple(names)
@@ -91,6 +92,31 @@ def test_many_rows_are_sorted_exactly_even_where_one_time_is_far_from_the_rest(o
     expected = sorted({("cab"[who], when) for who, when in zip(subject, time_s, strict=True)})
     assert [row[:2] for row in fix_rows(Observations(fixes))] == expected
     assert np.array_equal(fixes.lat, fixes.time_s % 1)
+
+
+@pytest.mark.parametrize("subjects", [1, 7, 3000, 70_000])
+@pytest.mark.parametrize("arrival", ["in time", "twice", "shuffled"])
+def test_a_long_log_is_dealt_out_to_its_subjects(subjects, arrival):
+    rng, size = np.random.default_rng(2), 230_000
+    names = [f"{number:05}" for number in range(subjects)]
+    log = np.array(
+        [rng.integers(0, subjects, size), np.arange(size) // 3, rng.integers(0, 2, size)]
+    )
+    rows = {"in time": np.arange(size), "twice": np.arange(2 * size) % size}
+    subject, enter_s, station = log[:, rows.get(arrival, rng.permutation(size))]
+    visits = Visits.build(names, subject, "AB", station, enter_s, enter_s + station)
+    numbers = np.array(visits.subjects, int)[visits.subject_index()]
+    assert np.array_equal([numbers, visits.enter_s, visits.station], np.unique(log, axis=1))
+    assert np.array_equal(visits.leave_s, visits.enter_s + visits.station)
+
+
+def test_lone_reads_leave_as_they_enter_among_visits_that_last():
+    named = {"subject": Named("a", 0), "station": Named("X", 0)}
+    lone = named | {"enter_s": [5, 1, 9], "leave_s": np.nan, "reads": 2}
+    lasting = named | {"enter_s": [1, 9], "leave_s": [3, 9], "reads": 1}
+    assert Visits.of_pile(Visits.pile([lone])).leave_s.tolist() == [1, 5, 9]
+    visits = Visits.of_pile(Visits.pile([lone, lasting]))
+    assert (visits.leave_s.tolist(), visits.reads.tolist()) == ([3, 5, 9], [1, 2, 2])
 
 
 def test_a_value_that_fills_its_column_gives_way_to_other_values():

@@ -37,6 +37,7 @@ BODIES = {
     "a failed fix": with_line("7,2026-03-20T10:00:00Z,NA,,x\n"),
     "another spelling of time": with_line("7,20 Mar 2026 10:00,52.1,4.1,x\n"),
     "half a row": with_line("7,2026-03\n\n"),
+    "spaces after the commas": "".join(rows()).replace(",", ", "),
     "accents": "".join(rows(note="ééééé")),
     "carriage returns": "".join(rows()).replace("\n", "\r"),
     "a cut last row": "".join(rows()) + "1,2026-03-20T10:00:00Z,52.",
@@ -66,6 +67,17 @@ def test_packed_and_encoded_text_is_read_in_pieces(tmp_path, shrink):
     shrink()
     path = saved(tmp_path, gzip.compress(text.encode("utf-16")), "data.csv.gz")
     assert fix_rows(read(path, encoding="utf-16")) == expected
+
+
+@pytest.mark.parametrize("line", ["7,2026-03-20T10:00:00Z,52.1,4.1,é\n", "7,é\n"])
+def test_a_stray_byte_matters_only_if_its_cell_does(tmp_path, shrink, line):
+    text = HEADER + with_line(line)
+    expected = read(saved(tmp_path, text))
+    shrink()
+    found = read(saved(tmp_path, text.encode("latin-1")))
+    assert (fix_rows(found), found.notes) == (fix_rows(expected), expected.notes)
+    named = HEADER + with_line("é,2026-03-20T10:00:00Z,52.1,4.1,x\n")
+    assert "line 202 is not UTF-8" in refusal(saved(tmp_path, named.encode("latin-1")))
 
 
 def test_reads_keep_their_stations_across_pieces(tmp_path, shrink):

@@ -17,6 +17,9 @@ SPELLINGS = {  # and the smallest step of each, in milliseconds
     "{0:%m/%d/%Y %I:%M:%S}\u202f{0:%p}": 1000,
     "{0:%d-%b-%Y %H:%M:%S.%f} UTC": 1,
     "{0.hour}:{0:%M:%S} {0.day}/{0.month}/{0.year}": 1000,
+    "{0:%Y%m%d%H%M%S}": 1000,
+    "{0:%Y%m%dT%H%M}Z": 60_000,
+    "{0:%d.%m.%Y} {0.hour}.{0:%M.%S}": 1000,
     "{0:%d%b%Y:%H:%M:%S}": 1000,
 }
 
@@ -50,8 +53,10 @@ def test_more_spellings_than_are_looked_for_may_share_a_column(tmp_path):
     assert times(tmp_path, cells) == [each.timestamp() for each in written]
 
 
-@pytest.mark.parametrize("spelling", ["%Y %j %I:%M:%S %p", "%Y %j %S:%M:%H", "%Y %j %H:%S:%M"])
-def test_a_format_says_what_the_digits_at_a_colon_are(tmp_path, spelling):
+@pytest.mark.parametrize(
+    "spelling", ["%Y %j %I:%M:%S %p", "%Y %j %S:%M:%H", "%Y %j %H.%S.%M", "%Y%m%d%H%S%M"]
+)
+def test_a_format_says_what_the_digits_of_a_clock_are(tmp_path, spelling):
     written = moments(1000)
     found = times(tmp_path, (f"{each:{spelling}}" for each in written), time_format=spelling)
     assert found == [each.timestamp() for each in written]

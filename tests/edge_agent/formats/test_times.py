@@ -1,5 +1,8 @@
 """Every spelling of a time gives the same moment, or else a refusal that names the option."""
 
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from tests.edge_agent.formats.reading import read, refusal, saved, utc
@@ -179,6 +182,16 @@ def test_the_hour_that_happens_twice_needs_a_choice(tmp_path):
     assert read(path, **zone, clock_change="skip").account.left_out.total() == 1
 
 
+@pytest.mark.parametrize("zone", ["Australia/Lord_Howe", "America/Sao_Paulo", "Pacific/Apia"])
+def test_local_times_agree_with_the_zone_through_every_change(tmp_path, zone):
+    """These change by half an hour, at midnight, and by a whole day."""
+    walls = [datetime(2011, 1, 1) + timedelta(minutes=29 * n) for n in range(20_000)]
+    readings = ([wall.replace(tzinfo=ZoneInfo(zone), fold=f) for f in (0, 1)] for wall in walls)
+    expected = [a.timestamp() for a, b in readings if a.utcoffset() == b.utcoffset()]
+    assert len(expected) < len(walls)
+    assert times(tmp_path, *walls, input_timezone=zone, clock_change="skip") == expected
+
+
 def test_the_hour_that_never_happens_is_refused(tmp_path):
     path = table(tmp_path, "2026-03-29 02:30")
     assert "does not exist" in refusal(path, input_timezone="Europe/Berlin")
@@ -187,3 +200,5 @@ def test_the_hour_that_never_happens_is_refused(tmp_path):
 def test_a_dotted_clock_is_no_evidence_of_the_order_of_dates(tmp_path):
     found = times(tmp_path, "3/14/2026 21.10.05", "3/4/2026 21.10.05")
     assert found == [utc(2026, 3, day, 21, 10, 5) for day in (4, 14)]
+    found = times(tmp_path, "08.05.2026 04.07.31", "08May2026 04.25.04")
+    assert found == [utc(2026, 5, 8, 4, 7, 31), utc(2026, 5, 8, 4, 25, 4)]
