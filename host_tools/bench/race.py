@@ -73,6 +73,7 @@ class Heat:
     tolerance: float | None = 0
     peer_name: str
     peer: Command | None  # it prints its answer
+    turns: int = 1  # more for a close race, since a shared machine's speed drifts
 
     def through_python(self, goal: Goal | None = None) -> Row:
         """The mining alone, of data that is in memory."""
@@ -98,12 +99,21 @@ class Heat:
         command: Command,
         goal: Goal | None,
     ) -> Row:
-        output, cost = measure(command)
-        ours, peer = Side(self.answer(list(csv.DictReader(io.StringIO(output)))), cost), None
-        if self.peer:
+        def turn() -> tuple[Side, Side | None]:
+            output, cost = measure(command)
+            ours = Side(self.answer(list(csv.DictReader(io.StringIO(output)))), cost)
+            if not self.peer:
+                return ours, None
             output, cost = measure(self.peer)
-            peer = Side(float(output), cost)
+            return ours, Side(float(output), cost)
+
+        ours, peer = sorted((turn() for _ in range(self.turns)), key=_speed)[self.turns // 2]
         return Row(self.input, through, ours, self.peer_name, peer, self.unit, self.tolerance, goal)
+
+
+def _speed(sides: tuple[Side, Side | None]) -> float:
+    ours, peer = sides
+    return (peer or ours).cost.wall_s / ours.cost.wall_s
 
 
 def own(name: str, *words: object) -> Command:
