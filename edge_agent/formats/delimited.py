@@ -129,7 +129,7 @@ def _read_piece(
 
 def _decoded(text: Any) -> str:
     """A stray byte becomes U+FFFD, and so matters only if its cell does."""
-    return str(text, "utf-8-sig", "replace")
+    return str(text, "utf-8", "replace").removeprefix("\ufeff")
 
 
 def _split(line: str, delimiter: str, tidy: bool = True) -> list[str]:
