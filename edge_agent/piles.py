@@ -68,7 +68,7 @@ class Pile:
             order = sorted(range(len(met)), key=met.__getitem__)
             names[column] = tuple(map(met.__getitem__, order))
             if names[column] != tuple(met):
-                columns[column] = taken(np.argsort(order).astype(np.int32), columns[column])
+                columns[column] = _taken(np.argsort(order).astype(np.int32), columns[column])
         return names, columns
 
 
@@ -81,22 +81,13 @@ def _numbers_of(names: Sequence[str], numbers: Mapping[str, int]) -> NDArray[np.
     return np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
 
 
-def taken(column: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
+def _taken(column: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
     """As `column[rows]`, for rows that are in range."""
     if is_constant(column):
         return _constant(column[:1], len(rows))
     out = np.empty(len(rows), column.dtype)
     # In its usual mode, `take` would work on a copy of `out`.
     in_blocks(lambda block: column.take(rows[block], out=out[block], mode="clip"), len(rows))
-    return out
-
-
-def placed(column: NDArray[Any], spots: NDArray[np.integer]) -> NDArray[Any]:
-    """With each row at its spot. That is twice as fast as taking the rows from theirs."""
-    if is_constant(column):
-        return column
-    out = np.empty(len(spots), column.dtype)
-    in_blocks(lambda block: out.__setitem__(spots[block], column[block]), len(spots))
     return out
 
 

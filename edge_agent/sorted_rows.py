@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from edge_agent.ordering import Ints, Keys, Mask, dealt, in_time
-from edge_agent.piles import Columns, Named, Part, Pile, is_constant, placed, taken
+from edge_agent.ordering import Ints, Keys, Mask, put_in_order
+from edge_agent.piles import Columns, Named, Part, Pile, is_constant
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +35,7 @@ class SortedRows:
     def of_pile(cls, pile: Pile) -> Self:
         """Sort the rows and drop the repeats. That uses up the pile."""
         names, columns = pile.emptied()
-        rows, bounds = dealt(columns.pop("subject"), len(names["subject"]))
-        _move(columns, placed, rows)
-        rows, bounds = in_time(
-            bounds,
-            columns[next(iter(cls.COLUMNS))],
-            lambda tied: cls._tie_keys({name: each[tied] for name, each in columns.items()}),
-        )
-        _move(columns, taken, rows)
+        bounds = put_in_order(columns, len(names["subject"]), cls._tie_keys)
         return cls(*_grouping(names["subject"], bounds), **cls._with_names(columns, names))
 
     @classmethod
@@ -115,13 +108,6 @@ class SortedRows:
     def _tie_keys(tied: Columns) -> tuple[Keys, Keys]:
         """For rows of one subject and time: what tells them apart, and which repeat to keep."""
         raise NotImplementedError
-
-
-def _move(columns: Columns, how: Callable[[Any, Ints], Any], rows: Ints | None) -> None:
-    """One column at a time, so that only one is ever held twice."""
-    if rows is not None:
-        for name in columns:
-            columns[name] = how(columns[name], rows)
 
 
 def _grouping(subjects: Sequence[str], bounds: Ints) -> tuple[tuple[str, ...], Ints]:
