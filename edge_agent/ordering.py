@@ -66,7 +66,7 @@ def _times_s(columns: Columns) -> Floats:
     return next(iter(columns.values()))
 
 
-def _dealt(subject: NDArray[np.int32], subjects: int) -> tuple[Ints | None, Ints]:
+def _dealt(subject: NDArray[np.int32], subjects: int) -> tuple[NDArray[Any] | None, Ints]:
     """Where each row goes, or None if all stay, and the bounds."""
     size = len(subject)
     if (subject[1:] >= subject[:-1]).all():
@@ -76,12 +76,13 @@ def _dealt(subject: NDArray[np.int32], subjects: int) -> tuple[Ints | None, Ints
         on_threads(lambda rows: np.bincount(subject[rows], None, subjects), blocks, size)
     )
     bounds = np.append(0, counts.sum(axis=0).cumsum())
-    ends, spots = bounds[:-1] + counts.cumsum(axis=0), np.empty(size, np.int64)
+    ends = bounds[:-1] + counts.cumsum(axis=0)  # of each subject's rows from each block
+    spots = np.empty(size, np.min_scalar_type(size))
 
     def deal(nth: int) -> None:
         order = _stable_order(subject[blocks[nth]], subjects)
         shifts = np.repeat(ends[nth] - counts[nth].cumsum(), counts[nth])
-        spots[blocks[nth]][order] = shifts + np.arange(len(order))
+        spots[blocks[nth]][order] = (shifts + np.arange(len(order))).astype(spots.dtype)
 
     on_threads(deal, range(len(blocks)), size)
     return spots, bounds
@@ -94,10 +95,14 @@ def _stable_order(numbers: NDArray[np.int32], limit: int) -> Ints:
     return np.lexsort([numbers.astype(np.uint16), (numbers >> 16).astype(np.uint16)])
 
 
-def _placed(column: NDArray[Any], spots: Ints) -> NDArray[Any]:
+def _placed(column: NDArray[Any], spots: NDArray[Any]) -> NDArray[Any]:
     """With each row at its spot. That is twice as fast as taking the rows from theirs."""
     out = np.empty(len(spots), column.dtype)
-    in_blocks(lambda block: out.__setitem__(spots[block], column[block]), len(spots))
+
+    def place(rows: slice) -> None:
+        out[spots[rows].astype(np.intp)] = column[rows]
+
+    in_blocks(place, len(spots))
     return out
 
 

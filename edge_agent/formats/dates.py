@@ -41,10 +41,10 @@ class DateReader:
         if not (disputed := _disputed(readings)).any():
             return readings["day first"]
         self._met.update(compress(dates, disputed))
-        orders = self._orders([*dates, *self._evidence()], heading)
+        orders = self._orders(evidence := [*dates, *self._evidence()], heading)
         if not (disputed := _disputed({o: readings[o] for o in orders or readings})).any():
             return readings[orders[0]]
-        trouble = "nothing in the file settles it" if orders else "no one order fits the whole file"
+        trouble = "nothing in the file settles it" if orders else _conflict(evidence)
         raise TrackwayError(
             f"{cite(disputed)} is ambiguous: the order of day, month and year is open, and "
             f"{trouble}. Add --time-format '%d/%m/%Y %H:%M' for the day first, "
@@ -53,7 +53,7 @@ class DateReader:
 
     def _evidence(self) -> list[str]:
         """Once one order is left, a later date can only fit it or be refused when it comes."""
-        met = list(self._met)
+        met = sorted(self._met)
         is_settled = _fitting(_readings(met)) in (["day first"], ["month first"])
         return met if is_settled else met + self._all
 
@@ -90,6 +90,14 @@ def _check_order(readings: Readings, given: str, cite: Cite) -> None:
             f"{cite(contrary)} has the {other}, but --time-format puts the {given}. "
             "Change the option, or mend the row."
         )
+
+
+def _conflict(dates: list[str]) -> str:
+    """Quote a date against each usual order, since the stray one may be anywhere in the file."""
+    readings = _readings(dates)
+    against = (_readable(readings) & np.isnan(readings[o]) for o in ("month first", "day first"))
+    quoted = dict.fromkeys(repr(dates[int(np.argmax(each))][:40]) for each in against)
+    return f"no one order fits the whole file, which has {' and '.join(quoted)}"
 
 
 def _readings(dates: list[str]) -> Readings:

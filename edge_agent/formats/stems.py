@@ -32,17 +32,21 @@ class _Style(NamedTuple):
 _HOUR, _GAP, _FRACTION = r"(?:[01]?\d|2[0-3])", r"[\sTt,_]", r"(?:\.\d{1,9})?"
 _REST_OF_FORMAT = r"(([^:.%]|%[pzZ]).*)?"
 _STYLES = (
-    _Style(  # The first colon need not follow an hour: 14MAR2026:21:30:00.
+    _Style(  # 21:30:00 at the first colon, and so not 14MAR2026:21:30:00
         rf"(?:[^:]*{_GAP})?{_HOUR}",
         rf":\d\d(?::\d\d{_FRACTION})?",
         rf"([^:]*{_GAP})?%[HI]:%M(:%S(\.%f)?)?{_REST_OF_FORMAT}",
     ),
-    _Style(
+    _Style(  # 20260314213000
         r"\d{8}[T _]?(?:[01]\d|2[0-3])",
         rf"\d\d(?:\d\d{_FRACTION})?",
         rf"%Y%m%d[T _]?%H%M(%S(\.%f)?)?{_REST_OF_FORMAT}",
     ),
-    _Style(rf"[^:]*{_GAP}{_HOUR}", r"\.\d\d\.\d\d$", rf"[^:]*{_GAP}%H\.%M\.%S"),
+    _Style(  # 21.30.00 after a date, since by itself it might be one
+        rf"[^:]*{_GAP}{_HOUR}",
+        r"\.\d\d\.\d\d$",
+        rf"[^:]*{_GAP}%H\.%M\.%S",
+    ),
 )
 _MOST_SHAPES = 4  # in one column; cells of rarer shapes are their own stems
 _SAMPLE_ROWS = 30
@@ -87,7 +91,8 @@ def _stems(written: pa.ChunkedArray, styles: list[_Style], most_shapes: int) -> 
     if not (most_shapes and (shape := _usual_shape(written, styles))):
         texts, places = dictionary(written)
         return Stems(pa.chunked_array([texts]), places, np.zeros(len(written)))
-    chunks, ticks = zip(*(_turned_back(each, shape) for each in written.chunks), strict=True)
+    turned = (_turned_back(each, shape) for each in written.chunks if len(each))
+    chunks, ticks = zip(*turned, strict=True)
     texts, places = dictionary(pa.chunked_array(chunks))
     later_s = np.concatenate(ticks) * (HOUR_S / math.prod(shape.bases.values()))
     if (sound := matches(texts.cast(pa.binary()), shape.pattern)).all():
@@ -114,7 +119,7 @@ def _usual_shape(written: pa.ChunkedArray, styles: list[_Style]) -> _Shape | Non
 
 
 def _turned_back(text: pa.StringArray, shape: _Shape) -> tuple[pa.StringArray, NDArray[np.integer]]:
-    """The cells with the digits in the clock's place turned back, and by how many of the last."""
+    """The cells with their clocks turned back, and how far, in units of the last digit."""
     width, bases = 1 + len(shape.zeros) + shape.tail_bytes, shape.bases
     offsets, octets = _copy_of(text.fill_null("") if text.null_count else text, spare_bytes=width)
     hour_at = offsets[1:].astype(np.intp) - width

@@ -93,7 +93,8 @@ def test_reads_keep_their_stations_across_pieces(tmp_path, shrink):
 def test_dates_that_disagree_between_pieces_are_refused(tmp_path, shrink):
     shrink()
     lines = [*rows("%d/%m/%Y %H:%M")[::-1], *rows("%m/%d/%Y %H:%M")]
-    assert "no one order fits" in refusal(saved(tmp_path, HEADER + "".join(lines)))
+    said = refusal(saved(tmp_path, HEADER + "".join(lines)))
+    assert "no one order fits the whole file, which has '13/03/2026' and '03/13/2026'" in said
 
 
 def test_a_list_is_read_whole(tmp_path, shrink):
