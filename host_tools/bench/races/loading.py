@@ -1,6 +1,7 @@
 """Loading a CSV file. Bare pyarrow only parses: it checks, sorts and accounts for nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -29,12 +30,16 @@ def run(course: Course) -> Iterator[Row]:
             answer=lambda subjects: sum(int(each["rows"]) for each in subjects),
             unit="rows",
             peer_name="pyarrow",
-            peer=peer("loading", path),
+            peer=peer("loading", "bare", path),
             turns=_TURNS if course.size in ("large", "real") else 1,
         )
         goal = course.goal(Goal(0.5), "real")
         yield heat.call(own("read", path), goal)
         yield heat.through_command(goal)
+        if course.size == "large":
+            sorting = peer("loading", "sorted", path)
+            heat = replace(heat, peer_name="pyarrow, sorting", peer=sorting, turns=1)
+            yield heat.call(own("read", path))
 
 
 def _tables(course: Course) -> Iterator[tuple[str, pa.Table]]:
