@@ -33,11 +33,14 @@ class Pile:
     """The first column says how many rows a part has. Those of text are kept as numbers."""
 
     def __init__(self, dtypes: Mapping[str, type], expected: int = 0) -> None:
-        """Knowing at most how many rows to expect spares the copying as the columns grow."""
-        self._expected = min(expected, _AMPLE_ROWS)
         self._columns: Columns = {name: np.empty(0, dtype) for name, dtype in dtypes.items()}
         self._numbers: dict[str, dict[str, int]] = defaultdict(_numbering)  # by column
         self._size = 0
+        self.expect(expected)
+
+    def expect(self, rows: int) -> None:
+        """Knowing at most how many more will come spares the copying as the columns grow."""
+        self._expected = min(self._size + rows, _AMPLE_ROWS)
 
     def add(self, part: Part) -> None:
         size = np.asarray(part[next(iter(self._columns))]).size
@@ -109,7 +112,8 @@ def _extended(column: NDArray[Any], size: int, more: NDArray[Any], expected: int
     if is_constant(column) and is_constant(more) and column[:1].tobytes() == more[:1].tobytes():
         return _constant(more[:1], rows)
     if rows > len(column):
-        room = expected if rows <= expected else min(_LEAP * rows, max(2 * rows, _AMPLE_ROWS))
+        room = expected if rows <= expected else min(_LEAP * rows, _AMPLE_ROWS)
+        room = max(room, rows, 2 * size)
         column, filled = np.empty(room, column.dtype), column[:size]
         column[:size] = filled
     column[size:rows] = more

@@ -22,16 +22,17 @@ HEAD_BYTES = 1 << 16
 class Content:
     path: Path
     stored: bytes | None  # of a pipe, which can be read only once
+    stored_bytes: int  # before any unpacking
 
     @classmethod
     def of(cls, path: Path) -> "Content":
         with _explaining(path):
-            content = cls(path, None if path.is_file() else path.read_bytes())
-            packed_bytes = len(content.stored or b"") or path.stat().st_size
+            stored = None if path.is_file() else path.read_bytes()
+            content = cls(path, stored, len(stored or b"") or path.stat().st_size)
         with content.open() as file:
             # A trial costs less than finding the damage, or the limit, after all the work.
             while isinstance(file, gzip.GzipFile) and file.read(1 << 20):
-                check_expansion(path, packed_bytes, file.tell())
+                check_expansion(path, content.stored_bytes, file.tell())
         return content
 
     @contextmanager

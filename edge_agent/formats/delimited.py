@@ -34,6 +34,7 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
 _CUT_OFF = "the file seems cut off in this row"
 _TOO_LONG = f"a line or a quoted cell is over the limit of {MAX_LINE_BYTES:,} bytes"
 _ROWS_COMPARED = 50
+_SPARE = 1.2  # in a guess at a file's rows, since the first may be longer than the rest
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,10 @@ def read_delimited(content: Content, roles: Roles, options: ReadOptions, by_hand
     def after_first() -> Iterator[Sheet]:
         return following(begun.pop() if begun else islice(pieces(), 1, None))
 
-    return first if piece.is_last else replace(first, following=after_first)
+    if piece.is_last:
+        return first
+    expected_rows = int(len(lines) * _SPARE * content.stored_bytes / len(piece.data))
+    return replace(first, following=after_first, expected_rows=expected_rows)
 
 
 def _conversions(

@@ -18,6 +18,10 @@ class Haul:
     _visits: Pile = field(default_factory=Visits.pile)
     _stations: dict[str, Station] = field(default_factory=dict)
 
+    def expect(self, rows: int) -> None:
+        self._fixes.expect(rows)
+        self._visits.expect(rows)
+
     def add_fixes(
         self,
         subject: Named,

@@ -30,6 +30,7 @@ def read_sheets(
             sheet, f"{stem}/{sheet.page}" if len(usable) > 1 else stem, roles, options
         )
         used: dict[str, str] = {}
+        haul.expect(sheet.expected_rows)
         for piece in sheet.pieces():
             for rows in _split_by_kind(piece, setting, account):
                 rows.read(haul)

@@ -36,6 +36,7 @@ class Sheet:
     fixed: bool = False  # the format, not a header, says what the columns are and that time is UTC
     continental: bool = False  # saved with semicolons, so where dotted dates begin with the day
     following: Callable[[], Iterator["Sheet"]] | None = None  # reads a long file's later pieces
+    expected_rows: int = 0  # in all its pieces, as a guess
 
     def pieces(self) -> Iterator["Sheet"]:
         """While one is in use, the next has its names numbered and a third is being split."""
