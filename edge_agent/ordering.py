@@ -50,16 +50,20 @@ def put_in_order(columns: Columns, subjects: int, tie_keys: TieKeys) -> Ints:
     cuts = {*bounds.searchsorted(range(0, len(later), BLOCK_ROWS)).tolist(), subjects}
     batches = [bounds[first : last + 1] for first, last in pairwise(sorted(cuts))]
     if len(repeats := np.concatenate(on_threads(sort, batches, len(later)))):
-        keep = np.ones(len(later), bool)
-        keep[repeats] = False
-        for name, each in columns.items():
-            columns[name] = each[len(repeats) :] if is_constant(each) else each[keep]
+        _drop(columns, repeats)
     return bounds - np.searchsorted(repeats, bounds)
 
 
 def _replace(columns: Columns, change: Callable[[NDArray[Any]], NDArray[Any]]) -> None:
     for name, each in columns.items():
         columns[name] = each if is_constant(each) else change(each)
+
+
+def _drop(columns: Columns, rows: Ints) -> None:
+    keep = np.ones(len(_times_s(columns)), bool)
+    keep[rows] = False
+    for name, each in columns.items():
+        columns[name] = each[len(rows) :] if is_constant(each) else each[keep]
 
 
 def _times_s(columns: Columns) -> Floats:

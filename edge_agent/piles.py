@@ -71,7 +71,7 @@ class Pile:
             order = sorted(range(len(met)), key=met.__getitem__)
             names[column] = tuple(map(met.__getitem__, order))
             if names[column] != tuple(met):
-                columns[column] = _taken(np.argsort(order).astype(np.int32), columns[column])
+                columns[column] = _renumbered(np.argsort(order).astype(np.int32), columns[column])
         return names, columns
 
 
@@ -84,13 +84,10 @@ def _numbers_of(names: Sequence[str], numbers: Mapping[str, int]) -> NDArray[np.
     return np.fromiter(map(numbers.__getitem__, names), np.int32, len(names))
 
 
-def _taken(column: NDArray[Any], rows: NDArray[np.integer]) -> NDArray[Any]:
-    """As `column[rows]`, for rows that are in range."""
-    if is_constant(column):
-        return _constant(column[:1], len(rows))
-    out = np.empty(len(rows), column.dtype)
+def _renumbered(ranks: NDArray[np.int32], numbers: NDArray[np.int32]) -> NDArray[np.int32]:
+    out = np.empty(len(numbers), np.int32)
     # In its usual mode, `take` would work on a copy of `out`.
-    in_blocks(lambda block: column.take(rows[block], out=out[block], mode="clip"), len(rows))
+    in_blocks(lambda rows: ranks.take(numbers[rows], out=out[rows], mode="clip"), len(numbers))
     return out
 
 

@@ -190,9 +190,8 @@ def _read_rows(body: pa.Buffer, quoted: bool, layout: _Layout) -> tuple[pa.Table
         table, misfits = _parse(body, layout, quoted, careful=False)
     except pa.ArrowInvalid:
         try:
-            table, misfits = _parse(
-                arrow_copy(_decoded(body).encode()), layout, quoted, careful=True
-            )
+            in_utf8 = arrow_copy(_decoded(body).encode())
+            table, misfits = _parse(in_utf8, layout, quoted, careful=True)
         except pa.ArrowInvalid:
             raise TrackwayError(
                 f"{layout.name}: {_TOO_LONG}, or a quote is never closed."

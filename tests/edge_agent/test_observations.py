@@ -110,6 +110,12 @@ def test_a_long_log_is_dealt_out_to_its_subjects(subjects, arrival):
     assert np.array_equal(visits.leave_s, visits.enter_s + visits.station)
 
 
+def test_sorting_leaves_the_arrays_it_was_given_alone():
+    time_s, lat = np.array([3.0, 1, 2]), np.array([30.0, 10, 20])
+    assert Fixes.build("a", 0, time_s, lat, lat).lon.tolist() == [10, 20, 30]
+    assert (time_s.tolist(), lat.tolist()) == ([3, 1, 2], [30, 10, 20])
+
+
 def test_lone_reads_leave_as_they_enter_among_visits_that_last():
     named = {"subject": Named("a", 0), "station": Named("X", 0)}
     lone = named | {"enter_s": [5, 1, 9], "leave_s": np.nan, "reads": 2}
