@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from edge_agent.errors import TrackwayError
 from edge_agent.formats import spellings
-from edge_agent.formats.cells import Cells
+from edge_agent.formats.cells import Cells, matches
 from edge_agent.formats.stems import Stems
 from edge_agent.geo import Floats
 from edge_agent.observations import Mask
@@ -21,7 +21,12 @@ Readings = dict[str, Floats]  # by order, when each date begins; NaN where it is
 Cite = Callable[[Mask], str]  # the place and the cell of the first row with one of these dates
 
 _DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d+\.?")
-_OF_OPEN_ORDER = r"(?:^|\s)(?P<date>\d\d?[-/.] ?\d\d?[-/.] ?\d\d(?:\d\d)?)(?:[\sT,]|$)"
+_DATE_AND_CLOCK = r"^(?P<date>.*?)(?:[\sTt,_]+(?P<clock>\d\d?(?::|\.\d\d\.\d\d$).*))?$"
+_PACKED = r"^(\d{8})[T _]?(\d\d)(\d\d)"
+_FROM_SAS = r"^(\d\d[A-Za-z]{3}\d{4}):"
+CLOCK_FIRST = r"^(\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?),? +(.*\d[-/. ]\w.*)"
+_RESPELLINGS = ((_PACKED, r"\1 \2:\3"), (_FROM_SAS, r"\1 "), (CLOCK_FIRST, r"\2 \1"))
+_OF_OPEN_ORDER = r"(?:^|[\s,])(?P<date>\d\d?[-/._ ] ?\d\d?[-/._ ] ?\d\d(?:\d\d)?)(?:[\sT,]|\.?$)"
 
 
 @dataclass
@@ -74,11 +79,22 @@ class DateReader:
         return orders
 
 
+def days_and_clocks(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    for pattern, usual in _RESPELLINGS:
+        if matches(text, pattern).any():  # finding is quicker than replacing
+            text = pc.replace_substring_regex(text, pattern, usual)
+    parts = pc.extract_regex(text, _DATE_AND_CLOCK)
+    days, clocks = (pc.struct_field(parts, name) for name in ("date", "clock"))
+    # A bare date among dates with times is midnight, as spreadsheets and R write it.
+    return days, pc.if_else(pc.equal(clocks, ""), "00:00", clocks)
+
+
 def dates_in(cells: Cells) -> list[str]:
     """The different dates in a column that could tell of the order of day and month."""
     if not pa.types.is_string(cells.array.type):
         return []
-    dates = pc.struct_field(pc.extract_regex(Stems.of(cells).text, _OF_OPEN_ORDER), "date")
+    days, _ = days_and_clocks(Stems.of(cells).cells.text)
+    dates = pc.struct_field(pc.extract_regex(days, _OF_OPEN_ORDER), "date")
     return list(pc.unique(dates).drop_null().to_pylist())
 
 

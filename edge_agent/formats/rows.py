@@ -24,7 +24,7 @@ from edge_agent.formats.positions import (
     sift_positions,
 )
 from edge_agent.formats.sheet import Sheet
-from edge_agent.formats.times import TimeReader
+from edge_agent.formats.times import TimeReader, is_clock_alone
 from edge_agent.geo import Floats
 from edge_agent.piles import Named
 
@@ -54,6 +54,7 @@ class Setting:
                 for piece in self.sheet.pieces()
                 for role, cells in piece.columns.items()
                 if role in ("date", "time", "enter", "leave")
+                if role == "date" or "date" not in piece.columns or not is_clock_alone(cells)
                 for date in dates_in(cells)
             }
         )

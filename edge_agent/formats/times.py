@@ -20,7 +20,7 @@ from edge_agent.formats.cells import (
     matches,
     parse_numbers,
 )
-from edge_agent.formats.dates import DateReader
+from edge_agent.formats.dates import CLOCK_FIRST, DateReader, days_and_clocks
 from edge_agent.formats.names import is_local, stated_offset_s
 from edge_agent.formats.options import ReadOptions
 from edge_agent.formats.stems import Stems
@@ -33,14 +33,9 @@ _EARLIEST_S, _LATEST_S = -2_208_988_800, 7_258_118_400  # the years 1900 and 220
 _UNIX_S = (3e8, 4.2e9)  # 1979 to 2103, a span that tells seconds from milliseconds
 _SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100, as spreadsheets count
 _SAMPLE_ROWS = 100
-_DATE_AND_CLOCK = r"^(?P<date>.*?)(?:[\sTt,_]+(?P<clock>\d\d?(?::|\.\d\d\.\d\d$).*))?$"
-_PACKED = r"^(\d{8})[T _]?(\d\d)(\d\d)"
-_FROM_SAS = r"^(\d\d[A-Za-z]{3}\d{4}):"
-_CLOCK_FIRST = r"^(\d\d?:\d\d[\d:.]*(?: ?[AaPp][Mm])?),? +(.*\d[-/. ]\w.*)"
-_RESPELLINGS = ((_PACKED, r"\1 \2:\3"), (_FROM_SAS, r"\1 "), (_CLOCK_FIRST, r"\2 \1"))
 _UTC_OR_NOTHING = re.compile(r"(?i)(etc/)?(utc|gmt|z)?[-+]?[0:]*")
 _OF_TIME = re.compile(r"^(?!.*date).*time|^ts?$", re.IGNORECASE)
-_CLOCK_ALONE = r"^(\d\d?:\d\d|\d{6}$|0?[.,]\d+$|0$)"
+_CLOCK_ALONE = r"^(\d\d?:\d\d|\d\d?\.\d\d\.\d\d$|\d{6}$|0?[.,]\d+$|0$)"
 
 
 @dataclass
@@ -73,7 +68,7 @@ class TimeReader:
 
     def read(self, time: Cells, date: Cells | None = None) -> Floats:
         """Unix seconds, NaN where a cell is empty. Unreadable rows are rejected."""
-        parts = [date, time] if date is not None and _is_clock_alone(time) else [time]
+        parts = [date, time] if date is not None and is_clock_alone(time) else [time]
         times = self._joined(*parts) if len(parts) == 2 else self._parse(time)
         wall_s = np.round(times.wall_s, 3)  # as finely as results are written
         unreadable = ~((wall_s >= _EARLIEST_S) & (wall_s < _LATEST_S))
@@ -150,7 +145,7 @@ class TimeReader:
 
     def _spelt(self, text: pa.ChunkedArray, stems: Stems, cells: Cells) -> _Times:
         """The times in the text, which is that of the stems of these cells."""
-        days, clocks = _days_and_clocks(text)
+        days, clocks = days_and_clocks(text)
         dates, index = encode(days)
 
         def cite(faulty: Mask) -> str:
@@ -162,21 +157,12 @@ class TimeReader:
         return times
 
 
-def _days_and_clocks(text: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
-    for pattern, usual in _RESPELLINGS:
-        if matches(text, pattern).any():  # finding is quicker than replacing
-            text = pc.replace_substring_regex(text, pattern, usual)
-    parts = pc.extract_regex(text, _DATE_AND_CLOCK)
-    days, clocks = (pc.struct_field(parts, name) for name in ("date", "clock"))
-    # A bare date among dates with times is midnight, as spreadsheets and R write it.
-    return days, pc.if_else(pc.equal(clocks, ""), "00:00", clocks)
-
-
-def _is_clock_alone(cells: Cells) -> bool:
+def is_clock_alone(cells: Cells) -> bool:
+    """Of a column of times beside one of dates, where 04.25.04 is therefore no date."""
     if pa.types.is_timestamp(cells.array.type):
         return False
     sample = cells.first_filled(_SAMPLE_ROWS)
-    alone = matches(sample.text, _CLOCK_ALONE) & ~matches(sample.text, _CLOCK_FIRST)
+    alone = matches(sample.text, _CLOCK_ALONE) & ~matches(sample.text, CLOCK_FIRST)
     return len(sample) > 0 and alone.mean() > 0.5
 
 

@@ -97,6 +97,15 @@ def test_dates_that_disagree_between_pieces_are_refused(tmp_path, shrink):
     assert "no one order fits the whole file, which has '13/03/2026' and '03/13/2026'" in said
 
 
+@pytest.mark.parametrize("spelling", ["%m.%d.%Y_%H:%M", "%m %d %Y %H:%M", "%a,%m.%d.%Y %H:%M"])
+def test_a_late_date_settles_the_order_however_it_is_set_off(tmp_path, shrink, spelling):
+    start = datetime(2026, 3, 1, tzinfo=UTC)
+    moments = [start + timedelta(hours=n) for n in range(14 * 24)]
+    path = saved(tmp_path, "tag;station;time\n" + "".join(f"a;b;{m:{spelling}}\n" for m in moments))
+    shrink()
+    assert read(path).visits.enter_s.tolist() == [each.timestamp() for each in moments]
+
+
 def test_a_list_is_read_whole(tmp_path, shrink):
     shrink()
     text = "station,lat,lon\n" + "".join(f"S{n},52.5,4.5\n" for n in range(500))

@@ -202,3 +202,13 @@ def test_a_dotted_clock_is_no_evidence_of_the_order_of_dates(tmp_path):
     assert found == [utc(2026, 3, day, 21, 10, 5) for day in (4, 14)]
     found = times(tmp_path, "08.05.2026 04.07.31", "08May2026 04.25.04")
     assert found == [utc(2026, 5, 8, 4, 7, 31), utc(2026, 5, 8, 4, 25, 4)]
+
+
+def test_a_dotted_clock_may_have_a_column_of_its_own(tmp_path):
+    found = times(tmp_path, "08.05.2026;04.25.04", "08.05.2026;9.30.15", header="date;time")
+    assert found == [utc(2026, 5, 8, 4, 25, 4), utc(2026, 5, 8, 9, 30, 15)]
+
+
+def test_a_rare_dotted_clock_is_no_evidence_either(tmp_path):
+    cells = ["08.05.2026"] * 50 + ["08May2026 04.25.04"] + ["08.05.2026"] * 50
+    assert times(tmp_path, cells[0], *cells) == [utc(2026, 5, 8), utc(2026, 5, 8, 4, 25, 4)]
